@@ -1,0 +1,1 @@
+"""The shell: the window, its documents, its actions and its workers."""

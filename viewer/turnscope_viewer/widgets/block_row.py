@@ -1,0 +1,92 @@
+"""One block as one row, drawn the same in Context, Diff and Compare."""
+
+from dataclasses import dataclass
+
+from PySide6.QtCore import QRect, QRectF
+from PySide6.QtGui import QPainter
+
+from turnscope.context.log import Block
+from turnscope.context.timeline import Entry
+from turnscope.text import first_line, short_number
+from turnscope_viewer.widgets.paint import RIGHT, paint_box, paint_swatch, paint_text
+from turnscope_viewer.widgets.theme import theme
+
+KIND_NAMES = {
+    "system": "System", "user": "User", "assistant": "Assistant", "thinking": "Thinking", "tool_call": "Tool call",
+    "tool_result": "Tool result", "media": "Media", "summary": "Summary", "unrecorded": "Hidden",
+}  # fmt: skip
+
+
+@dataclass(frozen=True, slots=True)
+class BlockRow:
+    """What a row shows. Make one with `of`, and alter it with `dataclasses.replace`."""
+
+    number: int | None
+    kind: str
+    label: str
+    preview: str
+    size: int | None = None
+    """None leaves out the bar and the figure."""
+    full: bool = True
+    mono: bool = False
+    approximate: bool = False
+
+    @classmethod
+    def of(cls, item: Entry | Block) -> "BlockRow":
+        """An entry of a snapshot, as it was sent; or a block as it was logged, with no size."""
+        block, state, size, change = item if isinstance(item, Entry) else (item, "full", None, None)
+        tool = block.kind in ("tool_call", "tool_result")
+        shorter = first_line(change.text) if change and change.text and state != "full" else ""
+        preview = shorter or block.preview or block.label or ("(text not recorded)" if block.opaque else "(empty)")
+        label = (tool and block.tool) or KIND_NAMES[block.kind]
+        return cls(block.id, block.kind, label, preview, size, state == "full", tool or bool(shorter))
+
+    def __str__(self) -> str:
+        """For `DisplayRole`, which screen readers, copying and tests read."""
+        size = None if self.size is None else short_number(self.size)
+        return " ".join(str(part) for part in (self.number, self.label, self.preview, size) if part is not None)
+
+
+def paint_row_background(painter: QPainter, rect: QRect | QRectF, *, selected: bool = False, tint: str = "") -> None:
+    if selected:
+        paint_box(painter, rect, theme.color("selection"))
+    elif tint:
+        painter.fillRect(rect, theme.tint(tint))
+
+
+def paint_block_row(
+    painter: QPainter,
+    rect: QRect | QRectF,
+    row: BlockRow,
+    largest: int = 0,
+    *,
+    selected: bool = False,
+    tint: str = "",
+    new: bool = False,
+) -> None:
+    """`largest` is the size that fills the bar. `new` marks a block that entered at this call."""
+    px, box = theme.px, QRectF(rect)
+    left, right, middle = box.left(), box.right() - px(8), box.center().y()
+
+    def cell(start: float, stop: float) -> QRectF:
+        return QRectF(start, box.top(), max(stop - start, 0), box.height())
+
+    painter.save()
+    paint_row_background(painter, box, selected=selected, tint=tint)
+    if new:
+        paint_box(painter, QRectF(left + 1, box.top() + px(4), px(3), box.height() - px(8)), theme.color("accent"), 1)
+    if row.number is not None:
+        paint_text(painter, cell(left, left + px(41)), str(row.number), "muted", "mono_small", RIGHT)
+    paint_swatch(painter, left + px(48), middle, row.kind, hollow=not row.full)
+    paint_text(painter, cell(left + px(65), left + px(132)), row.label, "muted")
+    if row.size is not None:
+        figure = "~" * row.approximate + short_number(row.size)
+        paint_text(painter, cell(right - px(48), right), figure, "muted", "mono_small", RIGHT)
+        right -= px(46)
+        if largest and box.width() > px(360):
+            length = max(px(44) * min(row.size / largest, 1), 1.5)
+            paint_box(painter, QRectF(right - length, middle - px(3), length, px(6)), theme.color(row.kind, 0.6), 1.5)
+            right -= px(50)
+    tone = "text" if row.full else "muted"
+    paint_text(painter, cell(left + px(137), right), row.preview, tone, "mono" if row.mono else "body")
+    painter.restore()

@@ -1,0 +1,207 @@
+"""The budget chart: what filled the window at every call, stacked by kind."""
+
+import numpy as np
+from numpy.typing import NDArray
+from PySide6.QtCore import QLineF, QPointF, QRectF, QSize, Qt
+from PySide6.QtGui import QImage, QPainter, QPaintEvent, QPen
+from PySide6.QtWidgets import QSizePolicy, QWidget
+
+from turnscope.context.timeline import Timeline
+from turnscope.events.terms import KINDS, PRESSURES
+from turnscope.text import short_number
+from turnscope_viewer.widgets.chart import CallAxis, CallChart, round_number
+from turnscope_viewer.widgets.paint import paint_box, paint_diamond, paint_swatch, paint_text
+from turnscope_viewer.widgets.theme import theme
+
+BANDS = {
+    "unrecorded": "Not recorded", "system": "System", "summary": "Summary", "user": "User", "media": "Media",
+    "assistant": "Assistant", "thinking": "Thinking", "tool_call": "Tool calls", "tool_result": "Tool results",
+}  # fmt: skip
+"""From the bottom up."""
+SIMULATED = "accent"
+_FARTHEST_LIMIT = 2.5
+"""A limit more than this many times the peak is named, not drawn: it would flatten the chart."""
+
+
+def unit_of(timeline: Timeline) -> str:
+    return "characters" if timeline.log.info.unit == "chars" else "tokens"
+
+
+def bands_of(timeline: Timeline) -> NDArray[np.int64]:
+    """By band, in the order of BANDS, then by call."""
+    by_name = {"unrecorded": timeline.unrecorded, **dict(zip(KINDS, timeline.bands, strict=True))}
+    return np.stack([by_name[name][: timeline.calls] for name in BANDS])
+
+
+class BudgetChart(CallChart):
+    margins = (44, 8, 12, 30)
+    cursor_handle = True
+
+    def __init__(self, axis: CallAxis, *, labels: bool = True) -> None:
+        super().__init__(axis, "Budget chart")
+        self.recorded: Timeline | None = None
+        self.overlay: Timeline | None = None
+        self._labels = labels
+        self.setMinimumHeight(84)
+
+    def set_timelines(self, recorded: Timeline | None, overlay: Timeline | None = None) -> None:
+        self.recorded, self.overlay = recorded, overlay
+        self.invalidate()
+
+    def paint_plot(self, painter: QPainter) -> None:
+        recorded, overlay = self.recorded, self.overlay
+        if not recorded or not recorded.calls:
+            return
+        peak, limits = max(recorded.peak, overlay.peak if overlay else 0, 1), recorded.limits
+        limit_fits = 0 < limits.max() <= _FARTHEST_LIMIT * peak
+        self.top = max(peak * (1 + theme.px(16) / max(self.plot.height(), 40)), limits.max() * 1.03 * limit_fits)
+        self.paint_value_axis(painter)
+        self.paint_call_axis(painter)
+        painter.drawImage(self.plot, self._stack(recorded))
+        painter.setOpacity(0.8)
+        self.paint_curve(painter, recorded.sizes, "text", 1)
+        painter.setOpacity(1)
+        if overlay:
+            self.paint_curve(painter, overlay.sizes, "panel", 4)
+            self.paint_curve(painter, overlay.sizes, SIMULATED, 2)
+        self._paint_limits(painter, recorded, limit_fits)
+        self._paint_pressure(painter, recorded)
+        self._paint_marks(painter, recorded)
+
+    def explain(self, call: int, point: QPointF) -> tuple[str, str]:
+        recorded, overlay = self.recorded, self.overlay
+        if not recorded or call > recorded.calls:
+            return "", ""
+        sizes = {
+            "unrecorded": recorded.unrecorded[call - 1],
+            **dict(zip(KINDS, recorded.bands[:, call - 1], strict=True)),
+        }
+        lines = [f"{BANDS[name]}: {short_number(sizes[name])}" for name in reversed(BANDS) if sizes[name]]
+        if pressure := recorded.pressure(call):
+            lines.append(f"Pressure {pressure}")
+        reach = max(self.call_at(point.x() + theme.px(6)) - call, 0)
+        for found in (*recorded.compactions, *recorded.failures):
+            if abs(min(found.call, recorded.calls) - call) <= reach:
+                outcome = f"failed: {found.error}" if found.error else f"at call {found.call:,}"
+                lines.append(f"◆ Compaction ({found.name}) {outcome}")
+        if call in recorded.clearings:
+            lines.append("Blocks were cleared or shortened here")
+        if recorded.factors[call - 1] < 1:
+            lines.append("Unexplained: the blocks exceed the reported size, and are scaled to fit")
+        if overlay and call <= overlay.calls:
+            lines.append(f"{overlay.name}: {short_number(overlay.sizes[call - 1])}, simulated")
+        size = f"{recorded.sizes[call - 1]:,} {unit_of(recorded)}, {recorded.basis(call)}"
+        return f"Call {call:,} · {size}", "\n".join(lines)
+
+    def _stack(self, timeline: Timeline) -> QImage:
+        """The bands, rastered by numpy, so that the cost follows the pixels and not the calls."""
+        axis, ratio = self.axis, self.devicePixelRatioF()
+        width, height = max(round(self.plot.width() * ratio), 1), max(round(self.plot.height() * ratio), 1)
+        shown = self.in_sight(timeline.sizes[:-1])
+        bands = bands_of(timeline)[:, shown]
+        columns = np.linspace(axis.first, axis.last, width)
+        rows = np.arange(height - 1, -1, -1, dtype=np.float32)[:, None]
+        used = [(name, top) for name, band, top in zip(BANDS, bands, bands.cumsum(axis=0), strict=True) if band.any()]
+        covers = np.zeros((len(used), height, width), np.float32)
+        colors = np.zeros((len(used) + 1, 4), np.float32)
+        for index, (name, top) in enumerate(used):
+            edge = (np.interp(columns, shown + 1, top) * height / self.top).astype(np.float32)
+            np.clip(edge - rows, 0, 1, out=covers[index])
+            color = theme.color(name)
+            colors[index] = np.array([color.red(), color.green(), color.blue(), 255]) * (0.82 if theme.dark else 0.7)
+        # Each band covers all below its top edge, so it is weighted by how its colour differs from the next one's.
+        pixels = (np.tensordot(covers, colors[:-1] - colors[1:], (0, 0)) + 0.5).astype(np.uint8)
+        return QImage(pixels.data, width, height, 4 * width, QImage.Format.Format_RGBA8888_Premultiplied).copy()
+
+    def _paint_limits(self, painter: QPainter, timeline: Timeline, limit_fits: bool) -> None:
+        plot, limits = self.plot, timeline.limits
+        notes: list[tuple[float, str, str]] = []
+        if limit := int(limits[min(int(self.axis.first), timeline.calls) - 1]):
+            if limit_fits:
+                self.paint_curve(painter, limits, "critical", 1, dashed=True)
+            text = f"limit {round_number(limit)}" + ("" if limit_fits else ", above the chart")
+            notes.append((max(self.y_of(limit), 0), text, "critical"))
+        threshold = (self.overlay and self.overlay.compact_at) or timeline.compact_at
+        if threshold and threshold < self.top:
+            painter.setPen(QPen(theme.color("watch"), 1, Qt.PenStyle.DashLine))
+            y = round(self.y_of(threshold)) + 0.5
+            painter.drawLine(QLineF(plot.left(), y, plot.right(), y))
+            notes.append((y, f"compacts at {round_number(threshold)}", "watch"))
+        free = 0.0
+        for y, text, tone in sorted(notes) if self._labels else ():
+            box = QRectF(
+                plot.left() + 2, max(y + 2, free), theme.metrics("small").horizontalAdvance(text) + 9, theme.px(15)
+            )
+            paint_box(painter, box, theme.color("panel", 0.85), 3)
+            paint_text(painter, box.adjusted(4, 0, 0, 0), text, tone, "small")
+            free = box.bottom()
+
+    def _paint_pressure(self, painter: QPainter, timeline: Timeline) -> None:
+        """Higher pressure is thicker as well as redder, and painted last, so that one bad call stays visible."""
+        plot, levels = self.plot, timeline.pressures
+        for level, name in enumerate(PRESSURES):
+            edges = np.flatnonzero(np.diff(np.r_[False, levels == level, False])).reshape(-1, 2)
+            height, color = theme.px(3 + 2 * level), theme.color(name, 0.9 if level else 0.6)
+            for start, stop in edges.tolist():
+                left, right = max(self.x_of(start + 0.5), plot.left()), min(self.x_of(stop + 0.5), plot.right())
+                if left < right:
+                    painter.fillRect(QRectF(left, plot.bottom() + theme.px(4), max(right - left, 1), height), color)
+
+    def _paint_marks(self, painter: QPainter, timeline: Timeline) -> None:
+        plot = self.plot
+        y = plot.top() + theme.px(8)
+        for x in self.marks_in_sight(timeline.clearings, 3):
+            painter.fillRect(QRectF(x - 0.75, y - theme.px(3), 1.5, theme.px(6)), theme.color("cleared"))
+        for x in self.marks_in_sight(np.flatnonzero(timeline.factors[:-1] < 1) + 1, 3):
+            paint_box(painter, QRectF(x - 1.5, plot.bottom() - theme.px(6), 3, 3), theme.color("text"), 1.5)
+        groups = [(self.overlay.compactions, SIMULATED, True)] if self.overlay else []
+        for found, tone, hollow in (
+            *groups,
+            (timeline.failures, "error", True),
+            (timeline.compactions, "summary", False),
+        ):
+            for x in self.marks_in_sight([compaction.call for compaction in found], theme.px(6)):
+                paint_diamond(painter, x, y, tone, hollow=hollow)
+
+
+class Legend(QWidget):
+    """Names the bands and marks that a budget chart has. When room is short the last ones go."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.entries: list[tuple[str, str, str]] = []
+        self.setAccessibleName("Legend")
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+
+    def set_timelines(self, recorded: Timeline | None, overlay: Timeline | None = None) -> None:
+        self.entries = [("line", SIMULATED, "Simulated")] if overlay else []
+        if recorded:
+            used = dict(zip(BANDS, bands_of(recorded).any(axis=1), strict=True))
+            self.entries += [("swatch", name, BANDS[name]) for name in reversed(BANDS) if used[name]]
+            self.entries += [("diamond", "summary", "Compaction")] * bool(recorded.compactions)
+            self.entries += [("tick", "cleared", "Clearing")] * bool(recorded.clearings)
+            self.entries += [("dot", "text", "Unexplained")] * bool((recorded.factors[:-1] < 1).any())
+        self.updateGeometry()
+        self.update()
+
+    def sizeHint(self) -> QSize:
+        return QSize(sum(self._width(title) for *_, title in self.entries), theme.px(20))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        x, middle, side = 1, self.height() / 2, theme.px(10)
+        with QPainter(self) as painter:
+            for shape, tone, title in self.entries:
+                if x + self._width(title) - side > self.width():
+                    break
+                if shape == "swatch":
+                    paint_swatch(painter, x, middle, tone)
+                elif shape == "diamond":
+                    paint_diamond(painter, x + side / 2, middle, tone)
+                else:
+                    w, h = {"line": (side, 2), "tick": (2, side * 0.7), "dot": (3, 3)}[shape]
+                    paint_box(painter, QRectF(x + side - w, middle - h / 2, w, h), theme.color(tone), 1)
+                paint_text(painter, QRectF(x + theme.px(15), 0, self.width(), self.height()), title, "muted", "small")
+                x += self._width(title)
+
+    def _width(self, title: str) -> int:
+        return theme.metrics("small").horizontalAdvance(title) + theme.px(28)

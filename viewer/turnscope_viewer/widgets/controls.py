@@ -1,0 +1,113 @@
+"""Pills, buttons and choices."""
+
+from collections.abc import Callable, Mapping
+from typing import Literal
+
+from PySide6.QtCore import QSize, Qt, Signal
+from PySide6.QtGui import QPainter, QPaintEvent
+from PySide6.QtWidgets import QButtonGroup, QFrame, QHBoxLayout, QPushButton, QSizePolicy, QToolButton, QWidget
+
+from turnscope_viewer.widgets.icons import icon
+from turnscope_viewer.widgets.paint import paint_pill, pill_width
+from turnscope_viewer.widgets.text import button_text, tooltip
+from turnscope_viewer.widgets.theme import theme
+
+
+class Pill(QWidget):
+    """A word or two on a wash of their tone. With no text it takes no room."""
+
+    def __init__(self, text: str = "", tone: str = "muted") -> None:
+        super().__init__()
+        self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self.set(text, tone)
+
+    def set(self, text: str, tone: str = "muted") -> None:
+        self._text, self._tone = text, tone
+        self.setAccessibleName(text)
+        self.updateGeometry()
+        self.update()
+
+    def text(self) -> str:
+        return self._text
+
+    def sizeHint(self) -> QSize:
+        return QSize(pill_width(self._text) if self._text else 0, theme.px(20))
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        with QPainter(self) as painter:
+            paint_pill(painter, 0, self.height() / 2, self._text, self._tone)
+
+
+class LinkButton(QPushButton):
+    def __init__(self, text: str = "", on_click: Callable[[], object] | None = None) -> None:
+        super().__init__()
+        self.setObjectName("link")
+        self.setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAutoDefault(False)
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        self.setText(text)
+        if on_click:
+            self.clicked.connect(lambda: on_click())
+
+    def setText(self, text: str) -> None:
+        super().setText(button_text(text))
+
+
+class IconButton(QToolButton):
+    """`name` is a file in assets/icons. `title` is its tooltip and accessible name."""
+
+    def __init__(self, name: str, title: str, on_click: Callable[[], object] | None = None) -> None:
+        super().__init__()
+        self.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.setAccessibleName(title)
+        self.setToolTip(tooltip(title))
+        self.set_icon(name)
+        theme.changed.connect(self._dress)
+        if on_click:
+            self.clicked.connect(lambda: on_click())
+
+    def set_icon(self, name: str, tone: str = "muted", *, filled: bool = False) -> None:
+        self._look = (name, tone, filled)
+        self._dress()
+
+    def _dress(self) -> None:
+        name, tone, filled = self._look
+        self.setIcon(icon(name, tone, filled=filled))
+        self.setIconSize(QSize(theme.px(16), theme.px(16)))
+
+
+class Segmented(QFrame):
+    """One choice out of a few, given as {value: title}. `changed` is emitted for the user's choices only."""
+
+    changed = Signal(str)
+
+    def __init__(
+        self, options: Mapping[str, str], name: str, look: Literal["segmented", "tabs", "underline"] = "segmented"
+    ) -> None:
+        super().__init__()
+        self.setObjectName(look)
+        self.setAccessibleName(name)
+        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        layout, group = QHBoxLayout(self), QButtonGroup(self)
+        layout.setContentsMargins(*[1 if look == "segmented" else 0] * 4)
+        layout.setSpacing({"segmented": 0, "tabs": 2, "underline": 18}[look])
+        self.buttons = {value: QPushButton(button_text(title)) for value, title in options.items()}
+        for index, button in enumerate(self.buttons.values()):
+            button.setCheckable(True)
+            button.setChecked(index == 0)
+            button.setAutoDefault(False)
+            button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+            group.addButton(button)
+            layout.addWidget(button)
+        group.buttonClicked.connect(self._chosen)
+
+    @property
+    def value(self) -> str:
+        return next((value for value, button in self.buttons.items() if button.isChecked()), "")
+
+    def set_value(self, value: str) -> None:
+        self.buttons[value].setChecked(True)
+
+    def _chosen(self) -> None:
+        self.changed.emit(self.value)

@@ -1,0 +1,131 @@
+"""Colours, fonts and lengths, by name. Look them up while painting, so that a change of theme or zoom shows at once."""
+
+import re
+import tomllib
+from string import Template
+from typing import Literal
+
+from PySide6.QtCore import QObject, Qt, Signal
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontMetrics, QPalette
+from PySide6.QtWidgets import QApplication
+
+from turnscope_assets import ROOT
+
+Mode = Literal["system", "light", "dark"]
+FontRole = Literal["body", "strong", "small", "heading", "mono", "mono_small"]
+
+SANS, MONO = "Inter", "JetBrains Mono"
+ZOOMS = (0.8, 0.9, 1.0, 1.1, 1.25, 1.5, 1.75, 2.0)
+_FONTS: dict[FontRole, tuple[str, int, QFont.Weight]] = {
+    "body": (SANS, 13, QFont.Weight.Normal),
+    "strong": (SANS, 13, QFont.Weight.DemiBold),
+    "small": (SANS, 12, QFont.Weight.Normal),
+    "heading": (SANS, 26, QFont.Weight.DemiBold),
+    "mono": (MONO, 12, QFont.Weight.Normal),
+    "mono_small": (MONO, 11, QFont.Weight.Normal),
+}
+_PALETTE = {
+    "Window": "panel", "WindowText": "text", "Base": "inset", "AlternateBase": "raised", "Text": "text",
+    "Button": "raised", "ButtonText": "text", "Highlight": "selection", "HighlightedText": "text", "Link": "accent",
+    "PlaceholderText": "muted", "ToolTipBase": "raised", "ToolTipText": "text", "Mid": "border", "Accent": "accent",
+}  # fmt: skip
+_SERIES = 8
+
+
+class Theme(QObject):
+    """A *tone* is the name of a colour in themes/colors.toml. Every block kind, state and pressure is one."""
+
+    changed = Signal()
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.mode: Mode = "system"
+        self.zoom = 1.0
+        self.dark = True
+        self._tones: dict[str, list[str]] = tomllib.loads((ROOT / "themes" / "colors.toml").read_text("utf-8"))
+        self._fonts: dict[FontRole, QFont] = {}
+        self._metrics: dict[FontRole, QFontMetrics] = {}
+        self._installed = False
+
+    def apply(self, mode: Mode | None = None, zoom: float | None = None) -> None:
+        """Dress the application. What is not given stays as it was."""
+        app = QApplication.instance()
+        assert isinstance(app, QApplication)
+        self.mode = mode or self.mode
+        system_is_light = app.styleHints().colorScheme() == Qt.ColorScheme.Light
+        look = (self.mode == "dark" or (self.mode == "system" and not system_is_light), zoom or self.zoom)
+        if self._installed and look == (self.dark, self.zoom):
+            return
+        if not self._installed:
+            self._install(app)
+        self.dark, self.zoom = look
+        self._fonts.clear()
+        self._metrics.clear()
+        app.setStyleSheet("")  # A style sheet keeps widgets from taking up a new font or palette.
+        app.setFont(self.font())
+        app.setPalette(self._palette())
+        app.setStyleSheet(self._style_sheet())
+        self.changed.emit()
+
+    def hex(self, tone: str) -> str:
+        return self._tones[tone][not self.dark]
+
+    def color(self, tone: str, alpha: float = 1.0) -> QColor:
+        color = QColor(self.hex(tone))
+        color.setAlphaF(alpha)
+        return color
+
+    def tint(self, tone: str) -> QColor:
+        """A wash of a tone, to put text on."""
+        return self.color(tone, 0.16 if self.dark else 0.12)
+
+    def series(self, index: int) -> str:
+        """The tone of a run in a comparison. 0 is the recorded run, and its tone is never used again."""
+        return f"series{index and (index - 1) % (_SERIES - 1) + 1}"
+
+    def px(self, length: float) -> int:
+        """A length at the present text zoom."""
+        return round(length * self.zoom)
+
+    def font(self, role: FontRole = "body") -> QFont:
+        if role not in self._fonts:
+            family, size, weight = _FONTS[role]
+            font = self._fonts[role] = QFont(family)
+            font.setPixelSize(self.px(size))
+            font.setWeight(weight)
+            font.setFeature(QFont.Tag("calt"), 0)  # Recorded `!=` and `->` must look as they were typed.
+        return self._fonts[role]
+
+    def metrics(self, role: FontRole = "body") -> QFontMetrics:
+        if role not in self._metrics:
+            self._metrics[role] = QFontMetrics(self.font(role))
+        return self._metrics[role]
+
+    @property
+    def row_height(self) -> int:
+        return self.metrics().height() + self.px(9)
+
+    def _install(self, app: QApplication) -> None:
+        self._installed = True
+        app.setStyle("Fusion")
+        for file in (ROOT / "fonts").glob("*.?tf"):
+            QFontDatabase.addApplicationFont(str(file))
+        app.styleHints().colorSchemeChanged.connect(lambda _: self.apply())
+
+    def _palette(self) -> QPalette:
+        palette = QPalette(self.color("raised"), self.color("panel"))
+        for role, tone in _PALETTE.items():
+            palette.setColor(QPalette.ColorRole[role], self.color(tone))
+        for role in ("Text", "WindowText", "ButtonText"):
+            palette.setColor(QPalette.ColorGroup.Disabled, QPalette.ColorRole[role], self.color("faint"))
+        return palette
+
+    def _style_sheet(self) -> str:
+        folder = ROOT / "themes"
+        colors = {tone: self.hex(tone) for tone in self._tones}
+        sheet = re.sub(r"(\d+)dp", lambda m: f"{self.px(int(m[1]))}px", (folder / "window.qss").read_text("utf-8"))
+        labels = "".join(f'QLabel[tone="{tone}"] {{ color: {color}; }}\n' for tone, color in colors.items())
+        return Template(sheet).substitute(colors, themes=folder.as_posix()) + labels
+
+
+theme = Theme()
