@@ -1,0 +1,1 @@
+"""The log of a recording, and the timelines that project it."""

@@ -1,0 +1,215 @@
+"""Block sizes that add up to what the provider reported: a pure function of the log.
+
+Text size alone misses real prompts by 11 to 62 %, so the blocks that entered between two calls share the reported
+growth where that is plausible, and otherwise take the scale fitted on the plausible steps.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import accumulate
+
+from turnscope.context import tokenizer
+from turnscope.context.log import Block, Change, Log
+from turnscope.events.terms import GONE, SizeBasis
+from turnscope.text import byte_length
+
+SLACK = 200
+"""Tokens by which a step's growth may lie outside half to twice its estimate."""
+ASSUMED_SUMMARY = 1000
+"""For an opaque summary in a recording that reports no size at all."""
+SHRUNK_THINKING = "the prompt fell with no marker, and earlier thinking is the likely cause"
+
+
+@dataclass(slots=True)
+class Ruler:
+    """Sizes text as the blocks of one log were sized."""
+
+    unit: str
+    counted: bool
+    scale: float = 1.0
+    calibrated: bool = False
+
+    @property
+    def basis(self) -> SizeBasis:
+        """Of a block's size, before any calibration."""
+        return "counted" if self.counted or self.unit == "chars" else "estimated"
+
+    def raw(self, text: str) -> int:
+        if self.unit == "chars":
+            return len(text)
+        return tokenizer.count(text) if self.counted else (byte_length(text) + 3) // 4
+
+    def __call__(self, text: str) -> int:
+        return round(self.raw(text) * self.scale)
+
+
+@dataclass(slots=True)
+class Calibration:
+    ruler: Ruler
+    sizes: list[int]
+    """By block id; the first is unused."""
+    changes: list[Change] = field(default_factory=list)
+    """The log's changes with their sizes, and those that were inferred from a fall."""
+    bands: list[int] = field(default_factory=list)
+    """At each call, the reported size less the blocks. Negative where the blocks must be scaled to fit."""
+    falls: dict[int, int] = field(default_factory=dict)
+    """The calls at which the prompt fell with nothing to explain it, and by how much."""
+
+
+def share(total: int, weights: Sequence[float]) -> list[int]:
+    """Whole numbers in proportion to the weights, that add up to the total."""
+    running = list(accumulate(weights if any(weights) else [1.0] * len(weights)))
+    edges = [round(total * edge / running[-1]) for edge in running]
+    return [high - low for low, high in zip([0, *edges], edges, strict=False)]
+
+
+def _plausible(growth: float, estimate: float) -> bool:
+    return growth >= 0 and estimate / 2 - SLACK <= growth <= 2 * estimate + SLACK
+
+
+def _is_unsized(block: Block) -> bool:
+    return block.opaque and block.stated_size is None and block.kind != "thinking"
+
+
+def _raw_sizes(log: Log, counts: Sequence[int] | None) -> list[int]:
+    """Hidden thinking is as large as the part of its call's output that the visible blocks leave."""
+    chars = log.info.unit == "chars"
+    raw, visible, hidden = [0], dict[int, int](), dict[int, Block]()
+    for block in log.blocks:
+        name = len(block.tool) if block.kind == "tool_call" else 0
+        if block.stated_size is not None:
+            size = block.stated_size
+        elif chars:
+            size = block.chars + name
+        else:
+            size = counts[block.id - 1] + (name + 3) // 4 if counts else (block.bytes + name + 3) // 4
+        raw.append(size)
+        if block.role == "assistant" and block.call:
+            visible[block.call] = visible.get(block.call, 0) + size
+            if block.kind == "thinking" and block.opaque and block.stated_size is None:
+                hidden[block.call] = block
+    for call, block in hidden.items():
+        raw[block.id] = 0 if chars else max((log.call(call).output or 0) - visible[call], 0)
+    return raw
+
+
+class _Calibrator:
+    def __init__(self, log: Log, counts: Sequence[int] | None) -> None:
+        self.reported = [None, *(call.prompt for call in log.calls), None]
+        self.raw = _raw_sizes(log, counts)
+        self.entering: list[list[Block]] = [[] for _ in self.reported]
+        self.changing: list[list[Change]] = [[] for _ in self.reported]
+        self.blocks = list(log.blocks)
+        for block in self.blocks:
+            self.entering[block.entered].append(block)
+        for change in log.changes:
+            self.changing[change.call].append(change)
+        ruler = Ruler(log.info.unit, counts is not None, calibrated=any(self.reported))
+        self.result = Calibration(ruler, [0] * len(self.raw))
+        self.now = [0] * len(self.raw)
+        self.full_thinking: dict[int, Block] = {}
+        self.total = 0
+        self.band: int | None = None
+
+    def run(self) -> Calibration:
+        if self.result.ruler.unit == "tokens":
+            self.result.ruler.scale = self._fit()
+        for call in range(1, len(self.reported)):
+            self._step(call)
+        return self.result
+
+    def _fit(self) -> float:
+        grown = estimated = 0
+        for call in range(2, len(self.reported)):
+            before, after, blocks = self.reported[call - 1], self.reported[call], self.entering[call]
+            if before and after and not self.changing[call] and not any(map(_is_unsized, blocks)):
+                estimate = sum(self.raw[block.id] for block in blocks)
+                if _plausible(after - before, estimate):
+                    grown, estimated = grown + after - before, estimated + estimate
+        # A few tiny steps say little about the scale, so they are weighed against a prior of 1.
+        return (grown + 5 * SLACK) / (estimated + 5 * SLACK)
+
+    def _step(self, call: int) -> None:
+        blocks, changes, reported = self.entering[call], self.changing[call], self.reported[call]
+        at_entry = {change.block for change in changes if self.blocks[change.block - 1].entered == call}
+        for change in changes:
+            if change.block not in at_entry:
+                self._change(change)
+        free = []
+        for block in blocks:
+            if block.exact or block.id in at_entry:
+                self._enter(block, self.raw[block.id] if block.exact else self._scaled(block))
+            else:
+                free.append(block)
+        for change in changes:
+            if change.block in at_entry:
+                self._change(change)
+        growth = None if reported is None or self.band is None else reported - self.band - self.total
+        compacted = any(change.compaction for change in changes)
+        for block, size in zip(free, self._sizes(free, growth, reported, compacted), strict=True):
+            self._enter(block, size)
+        if reported is not None:
+            if self.band is not None and all(change.routine for change in changes):
+                self._explain_fall(call, self.band + self.total - reported)
+            self.band = reported - self.total
+        self.result.bands.append(self.band or 0 if reported else max(self.band or 0, 0))
+
+    def _scaled(self, block: Block) -> int:
+        return round(self.raw[block.id] * self.result.ruler.scale)
+
+    def _sizes(self, blocks: list[Block], growth: int | None, reported: int | None, compacted: bool) -> list[int]:
+        if not blocks:
+            return []
+        scaled = [self._scaled(block) for block in blocks]
+        if unsized := [i for i, block in enumerate(blocks) if _is_unsized(block)]:
+            summaries = sum(blocks[i].kind == "summary" for i in unsized)
+            left = ASSUMED_SUMMARY * summaries if growth is None else max(growth - sum(scaled), 0)
+            for i, size in zip(unsized, share(left, [1] * len(unsized)), strict=True):
+                scaled[i] = size
+            return scaled
+        raw = [self.raw[block.id] for block in blocks]
+        if growth is not None and not compacted and _plausible(growth, sum(raw)):
+            return share(growth, raw)
+        if reported is not None and growth is not None and growth > 0 and sum(scaled) > reported:
+            return share(growth, raw)  # more was stored than any prompt held, so the report wins
+        return scaled
+
+    def _enter(self, block: Block, size: int) -> None:
+        self.result.sizes[block.id] = self.now[block.id] = size
+        self.total += size
+        if block.kind == "thinking":
+            self.full_thinking[block.id] = block
+
+    def _change(self, change: Change) -> None:
+        if change.state in GONE:
+            size = 0
+        elif change.size is not None:
+            size = change.size
+        else:
+            size = self.result.sizes[change.block] if change.text is None else self.result.ruler(change.text)
+        self.total += size - self.now[change.block]
+        self.now[change.block] = size
+        self.full_thinking.pop(change.block, None)
+        self.result.changes.append(change if change.size == size else replace(change, size=size))
+
+    def _explain_fall(self, call: int, fall: int) -> None:
+        """Take a fall out of the thinking that earlier calls saw, oldest first."""
+        if fall <= SLACK:
+            return
+        for block in list(self.full_thinking.values()):
+            size = self.now[block.id]
+            if fall <= 0 or block.entered >= call:
+                break
+            left = max(size - fall, 0)
+            state: str = "full" if left else "dropped"
+            self._change(Change(call, block.id, state, None, left, SHRUNK_THINKING, "inferred", routine=True))  # type: ignore[arg-type]
+            if left:
+                self.full_thinking = {block.id: block, **self.full_thinking}
+            fall -= size - left
+        if fall > SLACK and (self.reported[call] or 0) < (self.reported[call - 1] or 0):
+            self.result.falls[call] = fall
+
+
+def calibrate(log: Log, counts: Sequence[int] | None = None) -> Calibration:
+    """`counts` are tiktoken's, by block; without them sizes start from UTF-8 bytes / 4."""
+    return _Calibrator(log, counts).run()

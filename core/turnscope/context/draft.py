@@ -1,0 +1,111 @@
+"""A log in the making."""
+
+import os
+from dataclasses import replace
+from datetime import UTC, datetime
+from typing import Any
+
+from turnscope.context import content
+from turnscope.context.ledger import Ledger
+from turnscope.context.log import Block, Call, Change, Info, Log, Problem
+from turnscope.context.outline import Outline, Row
+from turnscope.store.pages import MemoryPages, Packed, Paged, PageStore
+from turnscope.transcript import Transcript
+from turnscope.transcript.nodes import PartNode
+
+Json = dict[str, Any]
+
+
+def seconds(time: Any) -> float | None:
+    """An ISO 8601 time as seconds since the epoch. One with no zone is taken as UTC."""
+    try:
+        moment = datetime.fromisoformat(time)
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
+    except (TypeError, ValueError, OverflowError):
+        return None
+
+
+class Draft:
+    """A log in the making: what the handlers of turn events and of context events share."""
+
+    def __init__(self, store: PageStore | None = None) -> None:
+        store = store or MemoryPages()
+        self.info = Info()
+        self.transcript = Transcript()
+        self.ledger = Ledger()
+        self.outline = Outline(store)
+        self.rows: list[Row] = []
+        self.outline.rows = self.rows
+        self.notices: list[Problem] = []
+        self.part_rows: dict[str, int] = {}
+        self.event = -1
+        self.line = 0
+        self.declared_calls = False
+        self.reply: Call | None = None
+        """The call that the model's next part belongs to."""
+        self.reply_message = 0
+        self.turn_output: int | None = None
+        self._texts: Paged[str | None] = Paged(store)
+        self._unsettled: dict[int, PartNode | str | None] = {}
+        self._streamed: set[int] = set()
+
+    def add_row(self, row: Row) -> int:
+        self.rows.append(row)
+        self.outline.touch(self.event, len(self.rows) - 1)
+        return len(self.rows) - 1
+
+    def mark_error(self) -> None:
+        if self.event not in self.outline.error_events[-1:]:
+            self.outline.error_events.append(self.event)
+
+    def write(self, block: Block, source: PartNode | str | None, streamed: bool = False) -> None:
+        """Give a block its text, or the part to take it from once that has stopped growing."""
+        self._unsettled[block.id] = source
+        if streamed:
+            self._streamed.add(block.id)
+
+    def settle(self) -> None:
+        blocks, texts = self.ledger.blocks, self._texts
+        for id, source in self._unsettled.items():
+            block = blocks[id - 1]
+            text = content.part_text(block, source.settled()) if isinstance(source, PartNode) else source
+            text = content.describe(block, text, id in self._streamed)
+            if id > len(texts):
+                texts.append(text, block.bytes + 20)
+            else:
+                texts.amend(id - 1, text)
+        self._unsettled.clear()
+        self._streamed.clear()
+
+    def open_call(self, time: Any, inferred: bool = False) -> Call:
+        self.settle()
+        calls = self.ledger.calls
+        call = Call(len(calls) + 1, self.ledger.turn, self.event, self.event, self.line, seconds(time))
+        call.inferred = inferred
+        calls.append(call)
+        self.outline.call_events.append(self.event)
+        self.reply, self.reply_message = call, 0
+        return call
+
+    def snapshot(self) -> Log:
+        self.settle()
+        ledger, info = self.ledger, replace(self.info)
+        outputs = [call.output for call in ledger.calls if call.output is not None]
+        if info.output is None:
+            info.output = max(sum(outputs), self.turn_output or 0) if outputs else self.turn_output
+        info.model = next((call.model for call in reversed(ledger.calls) if call.model), info.model)
+        info.title = info.title or next((block.preview for block in ledger.blocks if block.prompt), None)
+        info.started = next((call.time for call in ledger.calls if call.time), None)
+        return Log(
+            key=os.urandom(8).hex(),
+            info=info,
+            blocks=Packed(Block, ledger.blocks),
+            texts=self._texts.snapshot(),
+            calls=Packed(Call, ledger.calls),
+            changes=Packed(Change, sorted(ledger.changes, key=lambda change: change.call)),
+            compactions=ledger.compactions[:],
+            failures=ledger.failures[:],
+            outline=self.outline.snapshot(),
+            turns=ledger.turn,
+            notices=self.notices[:],
+        )

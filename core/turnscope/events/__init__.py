@@ -1,0 +1,1 @@
+"""The events that every recording is read into."""

@@ -1,0 +1,164 @@
+"""Our own context events, which say what the model was sent. docs/formats.md describes them for users.
+
+A block is named by a *ref*: the id of its part or `context:block`. A tool's result is `<part id>:result`.
+"""
+
+from typing import Any, Literal
+
+from pydantic import StrictBool
+
+from turnscope.events.base import Count, EventModel, Model
+from turnscope.events.terms import Kind, Pressure, Role, State
+
+
+class ContextSession(EventModel):
+    """Facts about the whole recording. A later event adds to an earlier one."""
+
+    type: Literal["context:session"] = "context:session"
+    version: Count | None = None
+    id: str | None = None
+    title: str | None = None
+    agent: str | None = None
+    cwd: str | None = None
+    model: str | None = None
+    note: str | None = None
+    unit: Literal["tokens", "chars"] | None = None
+    declared_calls: StrictBool | None = None
+    """Every call has a `context:call`, so none is inferred."""
+    summary_size: Count | None = None
+    """What a compaction by this agent typically leaves, for simulating one where the recording has none."""
+    output: Count | None = None
+    """Output tokens in all, where only the total is recorded."""
+
+
+class ContextLimit(EventModel):
+    type: Literal["context:limit"] = "context:limit"
+    limit: Count | None = None
+    compact_at: Count | None = None
+
+
+class Usage(Model):
+    prompt: Count | None = None
+    """The whole prompt, cached tokens included."""
+    output: Count | None = None
+    cache_read: Count | None = None
+    cache_write: Count | None = None
+    cache_write_hour: Count | None = None
+    """The part of `cache_write` that lives for an hour."""
+    basis: Literal["reported", "counted", "estimated"] = "reported"
+
+
+class ContextCall(EventModel):
+    """A request to the model. Everything before it is its prompt; the parts after it are its reply."""
+
+    type: Literal["context:call"] = "context:call"
+    id: str | None = None
+    time: str | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    first_block: str | None = None
+    """For a call that is declared late: the first block of its reply."""
+    pressure: Pressure | None = None
+    limit: Count | None = None
+    fixed: Count | None = None
+    """The part of the size and of the limit that does not count towards pressure."""
+    label: str | None = None
+    error: str | None = None
+
+
+class ContextUsage(EventModel):
+    """What became known about a call after it was made: the one with this id, else the latest."""
+
+    type: Literal["context:usage"] = "context:usage"
+    id: str | None = None
+    model: str | None = None
+    usage: Usage | None = None
+    error: str | None = None
+
+
+class ContextBlock(EventModel):
+    """A block outside the turns. With no text it is opaque. A known id amends that block's text and size."""
+
+    type: Literal["context:block"] = "context:block"
+    id: str
+    kind: Kind = "system"
+    role: Role | None = None
+    text: str | None = None
+    size: Count | None = None
+    exact: StrictBool = False
+    """The size was reported, so calibration leaves it alone."""
+    label: str | None = None
+    message: str | None = None
+    before: str | None = None
+    last: StrictBool = False
+    """Stays at the end of the prompt."""
+    compaction: str | None = None
+    extra: dict[str, Any] | None = None
+
+
+class _Changing(EventModel):
+    blocks: list[str]
+    reason: str = ""
+    inferred: StrictBool = False
+    compaction: str | None = None
+    routine: StrictBool = False
+    """No decision to save space: it is not a clearing, and happens under every strategy too."""
+
+
+class ContextChange(_Changing):
+    """From the next call on, these blocks are in this state. A shorter form with no text is unknown."""
+
+    type: Literal["context:change"] = "context:change"
+    state: State
+    text: str | None = None
+    size: Count | None = None
+
+
+class ContextSet(_Changing):
+    """The next prompt is exactly these blocks in this order; the others take `state`."""
+
+    type: Literal["context:set"] = "context:set"
+    state: Literal["summarized", "dropped", "rewound"] = "dropped"
+
+
+class ContextCompaction(EventModel):
+    """A named group of changes. With the id of a compaction part, it adds to what that part says."""
+
+    type: Literal["context:compaction"] = "context:compaction"
+    id: str
+    name: str | None = None
+    replace: StrictBool = True
+    """A summary replaces everything but system blocks and `keep`. Its ref is `<id>:summary`."""
+    summary: str | None = None
+    size: Count | None = None
+    keep: list[str] | None = None
+    before: Count | None = None
+    after: Count | None = None
+    error: str | None = None
+    details: dict[str, str] | None = None
+
+
+class ContextNote(EventModel):
+    """Something to show in the transcript that is not in the prompt."""
+
+    type: Literal["context:note"] = "context:note"
+    title: str
+    text: str | None = None
+    details: dict[str, str] | None = None
+    error: StrictBool = False
+    data: Any = None
+
+
+class ContextNotice(EventModel):
+    """An oddity of the recording, for the list of problems."""
+
+    type: Literal["context:notice"] = "context:notice"
+    message: str
+
+
+class ContextSubagent(EventModel):
+    """The subagent of this action has a file of its own: the first of these paths that exists."""
+
+    type: Literal["context:subagent"] = "context:subagent"
+    part_id: str
+    paths: list[str]

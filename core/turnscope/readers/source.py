@@ -1,0 +1,227 @@
+"""Records from a file of lines or from one JSON document, plain or compressed."""
+
+import gzip
+import io
+import json
+import re
+import tempfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import IO, Any
+
+from turnscope.context.log import Problem
+from turnscope.readers import jsontext
+
+MAX_LINE = 256 * 1024 * 1024
+_CHUNK = 1 << 20
+_TOO_LONG = f"longer than the limit of {MAX_LINE >> 20} MB"
+_BETWEEN_VALUES = re.compile(r"[\s,\]]*")
+
+Record = tuple[int, Any, int]
+"""A line number, the JSON value that starts there, and its size in bytes."""
+
+
+class _BrokenError(Exception):
+    """The bytes under the text cannot be read any further."""
+
+
+class _Utf8(io.RawIOBase):
+    """UTF-16, as Windows PowerShell saves redirected output, seen as UTF-8."""
+
+    def __init__(self, text: IO[str]) -> None:
+        self._text = text
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        data = self._text.read(len(buffer) // 4).encode()
+        buffer[: len(data)] = data
+        return len(data)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+    """The file, and its text as UTF-8. They are one object unless the file is compressed or in another encoding."""
+    broken: tuple[type[Exception], ...] = (EOFError, gzip.BadGzipFile, zlib.error)
+    with path.open("rb", buffering=_CHUNK) as file:
+        stream: Any = file
+        magic = stream.peek(4)[:4]
+        if magic[:2] == b"\x1f\x8b":
+            stream = gzip.GzipFile(fileobj=file)
+        elif magic == b"\x28\xb5\x2f\xfd":
+            import zstandard
+
+            stream = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
+            broken += (zstandard.ZstdError,)
+        try:
+            encoding = json.detect_encoding(stream.peek(4)[:4])
+            if not encoding.startswith("utf-8") and stream.peek(4)[:4].strip(b"\0"):
+                stream = io.BufferedReader(_Utf8(io.TextIOWrapper(stream, encoding, "replace", newline="")), _CHUNK)
+            yield file, stream
+        except broken as error:
+            raise _BrokenError(f"the compressed data is cut short or damaged ({error})") from None
+
+
+def _lines(stream: IO[bytes]) -> Iterator[tuple[bytes | None, int, bool]]:
+    """Each line, its length and whether it has ended. One over the limit is None, and is never held in memory."""
+    while line := stream.readline(_CHUNK):
+        ended = line.endswith(b"\n")
+        if ended or len(line) < _CHUNK:
+            yield line, len(line), ended
+            continue
+        with tempfile.SpooledTemporaryFile(32 * _CHUNK) as spool:
+            length = spool.write(line)
+            while not ended and (line := stream.readline(_CHUNK)):
+                length, ended = length + len(line), line.endswith(b"\n")
+                if length <= MAX_LINE + 2:
+                    spool.write(line)
+            spool.seek(0)
+            yield spool.read() if length <= MAX_LINE + 2 else None, length, ended
+
+
+def _is_document(stream: IO[bytes]) -> bool:
+    """Whether the first value goes on past its line. A torn first line is told by the whole record after it."""
+    first, *second = [
+        line for line, _, _ in islice((x for x in _lines(stream) if x[0] is None or x[0].strip()), 2)
+    ] or [None]
+    opening = (first or b"").removeprefix(b"\xef\xbb\xbf").strip()
+    if opening[:1] == b"[" and opening[1:].lstrip()[:1] in (b"", b"{"):
+        return not (second and _is_value(opening))
+    if opening == b"{":
+        return True
+    following = second[0] if second else None
+    return bool(opening[:1] == b"{" and following and following.lstrip()[:1] == b'"' and not _is_value(opening))
+
+
+def _is_value(line: bytes) -> bool:
+    with suppress(ValueError):
+        jsontext.parse(line)
+        return True
+    return False
+
+
+class Source:
+    """Each call of `records` goes on where the last one stopped, if the file is `resumable`."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self.offset = 0
+        self.fraction = 0.0
+        self.resumable = True
+        self.document = False
+        self.blank = True
+        self._line = 0
+        self._line_is_open = False
+        self._problems: list[Problem] = []
+        self._unfinished: list[Problem] = []
+
+    @property
+    def problems(self) -> list[Problem]:
+        return self._problems + self._unfinished
+
+    def problem(self, line: int, message: str) -> None:
+        if not self._problems or self._problems[-1].line != line:
+            self._problems.append(Problem(line, message))
+
+    def records(self) -> Iterator[Record]:
+        try:
+            if not self.offset:
+                with _opened(self.path) as (_, stream):
+                    self.document = _is_document(stream)
+            with _opened(self.path) as (file, stream):
+                self.resumable = stream is file and not self.document
+                if self.offset:
+                    file.seek(self.offset)
+                yield from self._document(stream) if self.document else self._from_lines(file, stream)
+        except _BrokenError as error:
+            self.blank = self.resumable = False
+            self.problem(self._line + 1, str(error))
+
+    def _from_lines(self, file: IO[bytes], stream: IO[bytes]) -> Iterator[Record]:
+        size = max(self.path.stat().st_size, 1)
+        self._unfinished = []
+        for line, length, ended in _lines(stream):
+            number = self._line + (not self._line_is_open)
+            values: Any = ()
+            if line is None or not line.isspace():
+                self.blank = False
+                try:
+                    if line is None:
+                        raise ValueError(_TOO_LONG)
+                    value = jsontext.parse(line)
+                    values = value if isinstance(value, list) else (value,)
+                except ValueError as error:
+                    if not ended and line is not None and "nested" not in str(error):
+                        self._unfinished = [Problem(number, f"the last line is unfinished: {error}")]
+                        if not self.resumable:
+                            yield from ((number, value, length) for value in jsontext.salvage(line))
+                        return
+                    values = self._salvage(number, line, str(error))
+            self._line, self._line_is_open = number, not ended
+            self.offset += length
+            self.fraction = (self.offset if stream is file else file.tell()) / size
+            for value in values:
+                yield number, value, length // len(values)
+
+    def _salvage(self, number: int, line: bytes | None, cause: str) -> list[Any]:
+        if line is not None and not line.strip(b"\xef\xbb\xbf\x1a \t\r\n"):
+            return []
+        saved = list(jsontext.salvage(line)) if line and "nested" not in cause else []
+        if saved:
+            cause += (
+                "; one whole record on it was read"
+                if len(saved) == 1
+                else f"; {len(saved)} whole records on it were read"
+            )
+        self.problem(number, cause)
+        return saved
+
+    def _document(self, stream: IO[bytes]) -> Iterator[Record]:
+        """Top-level values, and the items of a top-level array. A broken one is skipped to the next of its indent."""
+        self.blank = False
+        with tempfile.SpooledTemporaryFile(32 * _CHUNK) as spool:
+            for number, (line, _, _) in enumerate(_lines(stream), 1):
+                if line is None:
+                    self.problem(number, _TOO_LONG)
+                spool.write(line or b"\n")
+                if spool.tell() > 2 * MAX_LINE:
+                    self.problem(number, f"a JSON document may be {MAX_LINE >> 19} MB at most; save it as JSON lines")
+                    return
+            spool.seek(0)
+            data = spool.read()
+        try:
+            text = data.decode("utf-8-sig")
+        except UnicodeDecodeError as error:
+            self.problem(data.count(b"\n", 0, error.start) + 1, f"not UTF-8 text (byte 0x{data[error.start]:02x})")
+            text = data.decode("utf-8-sig", "replace")
+        del data
+        position = counted = 0
+        number = 1
+        while (position := _BETWEEN_VALUES.match(text, position).end()) < len(text):  # type: ignore[union-attr]
+            if text[position] == "[":
+                position += 1
+                continue
+            number, counted = number + text.count("\n", counted, position), position
+            self.fraction = position / len(text)
+            try:
+                value, end = jsontext.value_at(text, position)
+            except (ValueError, RecursionError) as error:
+                self.problem(getattr(error, "lineno", number), jsontext.cause(error))
+                indent = text[text.rfind("\n", 0, position) + 1 : position]
+                end = text.find(f"\n{indent if indent.isspace() else ''}{{", position)
+                position = len(text) if end < 0 else end
+                continue
+            yield number, value, end - position
+            position = end
+
+
+def raw_line(path: Path, number: int) -> str:
+    """One line of a recording as it is in the file."""
+    with suppress(_BrokenError, OSError), _opened(path) as (_, stream):
+        for line, _, _ in islice(_lines(stream), max(number - 1, 0), number):
+            return (line or b"").decode("utf-8-sig", "replace").rstrip("\r\n")
+    return ""

@@ -1,0 +1,69 @@
+"""Formats whose records name a parent keep abandoned branches in the file. This follows the branch in use."""
+
+from dataclasses import dataclass, field
+
+from turnscope.readers.emitter import Emitter
+
+
+@dataclass(slots=True, eq=False)
+class Node:
+    parent: "Node | None"
+    depth: int
+    refs: list[str] = field(default_factory=list)
+    """The blocks that this record added."""
+    context: list[str] | None = None
+    """For a compaction: the whole prompt once this record is applied, `refs` aside."""
+
+
+class Tree:
+    def __init__(self, out: Emitter) -> None:
+        self.nodes: dict[str, Node] = {}
+        self.tip: Node | None = None
+        self._out = out
+
+    def add(self, id: str | None) -> Node:
+        """A record that goes on from the tip."""
+        self.tip = Node(self.tip, self.tip.depth + 1 if self.tip else 0)
+        if id is not None:
+            self.nodes[id] = self.tip
+        return self.tip
+
+    def context(self) -> list[str]:
+        """The refs of the prompt at the tip, in order."""
+        pieces, node = [], self.tip
+        while node:
+            pieces.append(node.refs)
+            if node.context is not None:
+                pieces.append(node.context)
+                break
+            node = node.parent
+        return [ref for piece in reversed(pieces) for ref in piece]
+
+    def abandoned(self, target: Node | None) -> list[Node]:
+        """The records that a switch to `target` would leave behind."""
+        return self._part_ways(target)[0]
+
+    def _part_ways(self, target: Node | None) -> tuple[list[Node], list[Node]]:
+        left: list[Node] = []
+        joined: list[Node] = []
+        old, new = self.tip, target
+        while old is not new:
+            if old and (new is None or old.depth >= new.depth):
+                left.append(old)
+                old = old.parent
+            elif new:
+                joined.append(new)
+                new = new.parent
+        return left, joined
+
+    def switch(self, target: Node | None, reason: str = "the conversation was rewound") -> None:
+        """Go on from another record, or with None from a new root."""
+        left, joined = self._part_ways(target)
+        self.tip = target
+        if gone := [ref for node in reversed(left) for ref in node.refs]:
+            self._out.emit("change", blocks=gone, state="rewound", reason=reason)
+        if any(node.refs for node in joined):
+            back = [ref for node in reversed(joined) for ref in node.refs]
+            self._out.emit("change", blocks=back, state="full", reason="its branch was taken up again", routine=True)
+        if any(node.context is not None for node in left + joined):
+            self._out.emit("set", blocks=self.context(), state="summarized", reason=reason)

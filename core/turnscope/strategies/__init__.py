@@ -1,0 +1,1 @@
+"""Compaction strategies, and replaying a recording under them."""

@@ -1,0 +1,56 @@
+"""What a strategy is."""
+
+import json
+from typing import ClassVar
+
+from pydantic import BaseModel, ConfigDict
+
+from turnscope.strategies.context import Context
+
+
+class Strategy(BaseModel):
+    """A pydantic model of its parameters, with one method that runs before each call.
+
+    The docstring is its help; the fields' titles and descriptions make its form and its row in the docs. Each
+    simulation works on a copy, so private attributes can hold state from call to call.
+    """
+
+    model_config = ConfigDict(extra="forbid", defer_build=True)
+
+    name: ClassVar[str]
+    """As it is written in a spec."""
+    title: ClassVar[str] = ""
+    deployable: ClassVar[bool] = True
+    """False for a reference that uses knowledge of the future."""
+
+    def before_call(self, context: Context) -> None:
+        """Edit the context that is about to be sent."""
+        raise NotImplementedError
+
+    def why_unchanged(self, context: Context) -> str:
+        """Asked at the end of a simulation in which this strategy changed nothing."""
+        return "it found nothing to change"
+
+    def joined(self, following: "Strategy") -> "Strategy | None":
+        """One strategy to run in place of `self+following`, if the two must share a trigger."""
+        return None
+
+    @property
+    def spec(self) -> str:
+        """The text that parses to this strategy."""
+        given = self.model_dump(mode="json", exclude_unset=True)
+        arguments = ", ".join(f"{key}={json.dumps(value, ensure_ascii=False)}" for key, value in given.items())
+        return f"{self.name}({arguments})" if arguments else self.name
+
+
+class KeepEverything(Strategy):
+    """Sends everything, and leaves out the compactions that were recorded."""
+
+    name = "none"
+    title = "No compaction"
+
+    def before_call(self, context: Context) -> None:
+        return
+
+    def why_unchanged(self, context: Context) -> str:
+        return ""

@@ -1,0 +1,72 @@
+"""The command line. A command's module is imported only when it runs, and Qt only to open a window."""
+
+import os
+import sys
+from importlib import import_module
+from typing import Any
+
+import click
+
+from turnscope.errors import StaleIndexError, TurnscopeError
+from turnscope.text import printable
+from turnscope.version import VERSION
+
+COMMANDS = {
+    "open": "window:open_files",
+    "demo": "window:demo",
+    "stats": "stats:stats",
+    "calls": "inspect:calls",
+    "context": "inspect:context",
+    "diff": "inspect:diff",
+    "convert": "files:convert",
+    "tokenizer": "files:tokenizer",
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, name: str) -> click.Command | None:
+        if name not in COMMANDS:
+            return None
+        module, function = COMMANDS[name].split(":")
+        command: click.Command = getattr(import_module(f"{__name__}.{module}"), function)
+        return command
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """`turnscope FILE` is `turnscope open FILE`."""
+        first = args[0] if args else "."
+        mistyped = first.isalpha() and len(args) > 1 and not os.path.exists(first)
+        if first not in (*COMMANDS, "--help", "-h", "--version") and not mistyped:
+            args = ["open", *args]
+        return super().parse_args(ctx, args)
+
+    def invoke(self, ctx: click.Context) -> Any:
+        again = (list(ctx._protected_args), list(ctx.args))
+        try:
+            try:
+                return super().invoke(ctx)
+            except StaleIndexError:  # the damaged file has been deleted, so a second run rebuilds it
+                ctx._protected_args, ctx.args = again
+                return super().invoke(ctx)
+        except TurnscopeError as error:
+            click.echo(f"turnscope: {printable(str(error))}", err=True)
+            ctx.exit(2)
+
+
+@click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
+@click.version_option(VERSION, prog_name="turnscope")
+def cli() -> None:
+    """See what an LLM agent's model saw at every call, and what each compaction removed.
+
+    `turnscope FILE` opens a recording in the window, and `turnscope demo` a sample.
+    """
+
+
+def main() -> None:
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # nothing here multiplies matrices, and idle threads spin
+    for stream in (sys.stdout, sys.stderr):
+        if hasattr(stream, "reconfigure"):
+            stream.reconfigure(errors="replace")  # a console may lack a recording's characters
+    cli(prog_name="turnscope")

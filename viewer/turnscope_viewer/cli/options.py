@@ -1,0 +1,97 @@
+"""The options that commands share, and opening a recording with them."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, fields
+from functools import wraps
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from turnscope.strategies.setup import Setup
+from turnscope_viewer.cli.output import report_problems
+
+if TYPE_CHECKING:
+    from turnscope.context.timeline import Timeline
+    from turnscope.session import Session
+
+Command = Callable[..., Any]
+
+as_json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
+strategy = click.option(
+    "-s", "--strategy", "spec", metavar="SPEC", help="Simulate a strategy, such as 'window(blocks=30)'."
+)
+
+_READING = [
+    click.option("--format", metavar="NAME", help="Read the file as this format, whatever it looks like."),
+    click.option("--limit", type=int, metavar="N", help="The context window's size."),
+    click.option("--subagent", type=click.IntRange(1), multiple=True, metavar="K",
+                 help="The recording's Kth subagent; repeat it to go deeper."),
+]  # fmt: skip
+_SIMULATING = [
+    click.option("--reserve", type=int, metavar="N", help="The part of the limit kept for output.  [default: 0]"),
+    click.option("--threshold", type=float, metavar="SHARE", help="Compact from this share of the window.  [default: 0.8]"),
+    click.option("--target", type=float, metavar="SHARE", help="Compact down to this share.  [default: 0.5]"),
+    click.option("--pin", "pins", multiple=True, metavar="TEXT", help="Protect the blocks that hold this text."),
+    click.option("--plugin", "plugins", multiple=True,
+                 type=click.Path(exists=True, dir_okay=False, resolve_path=True),
+                 help="Load strategies from this Python file."),
+]  # fmt: skip
+READER_OPTIONS: tuple[str, ...] = ()
+"""The options above that go to the reader. Those named like a field of `Setup` go there."""
+
+
+@dataclass(frozen=True)
+class Opener:
+    """Opens recordings as the user's options say."""
+
+    format: str | None
+    setup: Setup
+    options: dict[str, Any]
+    subagent: tuple[int, ...]
+
+    def session(self, path: str, count: bool = True) -> "Session":
+        import turnscope
+
+        session: Session = turnscope.open(path, format=self.format, setup=self.setup, options=self.options, count=count)
+        for number in self.subagent:
+            from turnscope.loading.subagents import open_subagent, subagent_rows
+
+            rows = subagent_rows(session.log)
+            if number > len(rows):
+                raise turnscope.RecordingError(f"There is no subagent {number}: the recording has {len(rows)}.")
+            session = open_subagent(session, rows[number - 1])
+        report_problems(path, session.log.problems)
+        return session
+
+    def timeline(self, path: str, spec: str | None) -> "Timeline":
+        session = self.session(path)
+        timeline = session.simulate(spec) if spec is not None else session.recorded
+        for note in timeline.notes:
+            click.echo(f"note: {note}", err=True)
+        return timeline
+
+
+def _with_opener(options: list[Any]) -> Callable[[Command], Command]:
+    def decorate(command: Command) -> Command:
+        @wraps(command)
+        def run(*, format: str | None, subagent: tuple[int, ...], **given: Any) -> Any:
+            def take(names: list[str] | tuple[str, ...]) -> dict[str, Any]:
+                return {name: value for name in names if (value := given.pop(name, None)) is not None}
+
+            settings = take([field.name for field in fields(Setup)])
+            if "threshold" in settings and settings["threshold"] <= Setup.target:
+                settings.setdefault("target", settings["threshold"] / 2)
+            return command(opener=Opener(format, Setup(**settings), take(READER_OPTIONS), subagent), **given)
+
+        decorated: Command = run
+        for option in reversed(options):
+            decorated = option(decorated)
+        return decorated
+
+    return decorate
+
+
+reading = _with_opener(_READING)
+"""Gives a command the options for reading a file, as its argument `opener`."""
+simulating = _with_opener(_READING + _SIMULATING)
+"""Like `reading`, with the options of strategies too."""
