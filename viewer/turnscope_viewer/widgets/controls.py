@@ -89,7 +89,7 @@ class Segmented(QFrame):
         self.setObjectName(look)
         self.setAccessibleName(name)
         self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
-        layout, group = QHBoxLayout(self), QButtonGroup(self)
+        layout, self._group = QHBoxLayout(self), QButtonGroup(self)
         layout.setContentsMargins(*[1 if look == "segmented" else 0] * 4)
         layout.setSpacing({"segmented": 0, "tabs": 2, "underline": 18}[look])
         self.buttons = {value: QPushButton(button_text(title)) for value, title in options.items()}
@@ -98,16 +98,20 @@ class Segmented(QFrame):
             button.setChecked(index == 0)
             button.setAutoDefault(False)
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
-            group.addButton(button)
+            self._group.addButton(button)
             layout.addWidget(button)
-        group.buttonClicked.connect(self._chosen)
+        self._group.buttonClicked.connect(self._chosen)
 
     @property
     def value(self) -> str:
         return next((value for value, button in self.buttons.items() if button.isChecked()), "")
 
     def set_value(self, value: str) -> None:
-        self.buttons[value].setChecked(True)
+        """A value that is none of the options leaves none chosen."""
+        self._group.setExclusive(False)
+        for option, button in self.buttons.items():
+            button.setChecked(option == value)
+        self._group.setExclusive(True)
 
     def _chosen(self) -> None:
         self.changed.emit(self.value)

@@ -83,14 +83,14 @@ class Label(QLabel):
 
 def show_message(parent: QWidget | None, title: str, text: str) -> QMessageBox:
     """Tell the user something, without stopping the event loop."""
-    box = _box(parent, title, text)
+    box = message_box(parent, title, text)
     box.open()
     return box
 
 
 def ask(parent: QWidget | None, title: str, text: str, yes: str) -> bool:
     """Whether the user pressed the button called `yes`."""
-    box = _box(parent, title, text)
+    box = message_box(parent, title, text)
     box.addButton(QMessageBox.StandardButton.Cancel)
     button = box.addButton(yes, QMessageBox.ButtonRole.AcceptRole)
     box.setDefaultButton(QMessageBox.StandardButton.Cancel)
@@ -109,7 +109,7 @@ def open_link(parent: QWidget | None, url: str) -> None:
         QDesktopServices.openUrl(target)
 
 
-def _box(parent: QWidget | None, title: str, text: str) -> QMessageBox:
+def message_box(parent: QWidget | None, title: str, text: str) -> QMessageBox:
     box = QMessageBox(parent)
     box.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     box.setWindowTitle(first_line(title))

@@ -1,0 +1,86 @@
+"""Starting Qt without letting it abort: a missing library or display gets a message instead."""
+
+import ctypes
+import os
+import sys
+from typing import TYPE_CHECKING
+
+from turnscope.errors import TurnscopeError
+
+if TYPE_CHECKING:
+    from PySide6.QtWidgets import QApplication
+
+QT_LIBRARIES = {
+    "libEGL.so.1": "libegl1", "libGL.so.1": "libgl1", "libxkbcommon.so.0": "libxkbcommon0",
+    "libdbus-1.so.3": "libdbus-1-3", "libfontconfig.so.1": "libfontconfig1", "libglib-2.0.so.0": "libglib2.0-0",
+    "libfreetype.so.6": "libfreetype6", "libX11.so.6": "libx11-6",
+}  # fmt: skip
+X11_LIBRARIES = {
+    "libxcb-cursor.so.0": "libxcb-cursor0", "libxcb-icccm.so.4": "libxcb-icccm4", "libxcb-image.so.0": "libxcb-image0",
+    "libxcb-keysyms.so.1": "libxcb-keysyms1", "libxcb-shape.so.0": "libxcb-shape0", "libxcb-xkb.so.1": "libxcb-xkb1",
+    "libxcb-randr.so.0": "libxcb-randr0", "libxcb-render-util.so.0": "libxcb-render-util0",
+    "libxcb-util.so.1": "libxcb-util1", "libxkbcommon-x11.so.0": "libxkbcommon-x11-0", "libX11-xcb.so.1": "libx11-xcb1",
+}  # fmt: skip
+"""What Qt needs of a Linux system, with the package that holds each on Debian and Ubuntu."""
+
+_LAST_RESORT = "minimal"
+
+
+class NoDisplayError(TurnscopeError):
+    def __init__(self) -> None:
+        super().__init__(
+            "There is no display to open the window on. Run this on a desktop or over `ssh -X`, "
+            "or add `--screenshot OUT.png` for a picture of the window."
+        )
+
+
+def _loads(library: str) -> bool:
+    try:
+        ctypes.CDLL(library)
+    except OSError:
+        return False
+    return True
+
+
+def _lacking(libraries: dict[str, str]) -> TurnscopeError | None:
+    missing = {name: package for name, package in libraries.items() if sys.platform == "linux" and not _loads(name)}
+    if not missing:
+        return None
+    return TurnscopeError(
+        f"The window needs system libraries that are not installed: {', '.join(missing)}. "
+        f"On Debian or Ubuntu, run: sudo apt install {' '.join(missing.values())}"
+    )
+
+
+def _platforms() -> list[str]:
+    """Qt's plug-ins to try, in order; none where Qt's own choice cannot fail."""
+    if chosen := os.environ.get("QT_QPA_PLATFORM"):
+        return [chosen]
+    if sys.platform != "linux":
+        return []
+    found = [name for name, key in (("wayland", "WAYLAND_DISPLAY"), ("xcb", "DISPLAY")) if os.environ.get(key)]
+    if not found:
+        raise NoDisplayError
+    return found
+
+
+def application(*, offscreen: bool = False) -> "QApplication":
+    platforms = ["offscreen"] if offscreen else _platforms()
+    try:
+        from PySide6.QtCore import qInstallMessageHandler
+        from PySide6.QtWidgets import QApplication
+    except ImportError as error:
+        needed = QT_LIBRARIES | (X11_LIBRARIES if "xcb" in platforms else {})
+        raise _lacking(needed) or TurnscopeError(f"Qt cannot be loaded: {error}") from None
+    if isinstance(running := QApplication.instance(), QApplication):
+        return running
+    # Qt aborts when it has no platform, so it is given one that always starts, and we look at which it took.
+    qInstallMessageHandler(lambda *_: None)
+    app = QApplication(["turnscope", *(["-platform", ";".join([*platforms, _LAST_RESORT])] if platforms else [])])
+    if not offscreen:
+        qInstallMessageHandler(None)
+    if app.platformName() == _LAST_RESORT and _LAST_RESORT not in platforms:
+        raise _lacking(X11_LIBRARIES if "xcb" in platforms else {}) or NoDisplayError
+    app.setApplicationName("Turnscope")
+    app.setDesktopFileName("turnscope")
+    return app

@@ -1,0 +1,134 @@
+"""Opening the window, or taking a picture of it. Qt is imported only once it is known to load."""
+
+import signal
+import sys
+import time
+from collections.abc import Callable, Mapping, Sequence
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from turnscope.errors import TurnscopeError
+from turnscope.jobs import Runner
+from turnscope.loading.locate import regular_file
+from turnscope.strategies.setup import Setup
+from turnscope_viewer.app.display import application
+
+if TYPE_CHECKING:
+    from turnscope.context.log import Problem
+    from turnscope_viewer.app.window import MainWindow
+    from turnscope_viewer.widgets.theme import Mode
+
+PRELOAD = ("turnscope.loading.follow", "turnscope.context.recorded")
+
+
+def run(
+    files: Sequence[str] = (),
+    view: str | None = None,
+    call: int | None = None,
+    spec: str | None = None,
+    *,
+    demo: bool = False,
+    setup: Setup | None = None,
+    format: str | None = None,
+    options: Mapping[str, Any] | None = None,
+    subagent: Sequence[int] = (),
+    screenshot: Path | None = None,
+    size: tuple[int, int] | None = None,
+    theme: "Mode | None" = None,
+    on_problems: Callable[[str, list["Problem"]], object] | None = None,
+) -> None:
+    """Show the window until it is closed; or with `screenshot`, save it once every job is done.
+
+    Raises TurnscopeError for bad input, and its subclass NoDisplayError if there is nowhere to show a window.
+    """
+    paths = [regular_file(file) for file in files]
+    app = application(offscreen=screenshot is not None)
+    runner = Runner(inline=screenshot is not None, preload=PRELOAD)
+    runner.warm()  # It starts on another core while this one builds the window.
+
+    from turnscope_viewer.app.settings import Settings
+    from turnscope_viewer.app.window import MainWindow
+    from turnscope_viewer.widgets.theme import theme as palette
+
+    window = MainWindow(runner, Settings(keep=screenshot is None))
+    window.setup = setup or Setup()
+    palette.apply(theme)
+    errors: list[BaseException] = []
+    if screenshot:
+        window.on_error = errors.append
+    hook, sys.excepthook = sys.excepthook, lambda _, error, __: window.report(error)
+    try:
+        opened = [window.open_demo()] if demo else []
+        opened += [window.open(path, format=format, options=options, remember=not passing) for path, passing in paths]
+        for document in opened:
+            document.go(call=call, spec=spec)
+            if on_problems:
+                document.when_complete(lambda d: on_problems(d.title, d.log.problems))
+        if opened and subagent:
+            opened[-1].when_complete(lambda _: _descend(window, subagent, view, call, spec))
+        if not opened:
+            window.reopen()
+        if view:
+            window.show_view(view)
+        if size or screenshot:
+            window.resize(*(size or (1500, 940)))
+        window.show()
+        if screenshot:
+            _photograph(window, screenshot, call, errors)
+        else:
+            signal.signal(signal.SIGINT, signal.SIG_DFL)  # Workers end by themselves when this process does.
+            app.exec()
+    finally:
+        sys.excepthook = hook
+        window.close()
+
+
+def _descend(
+    window: "MainWindow", numbers: Sequence[int], view: str | None, call: int | None, spec: str | None
+) -> None:
+    """Open the current document's Kth subagent, then that one's, and so on."""
+    from turnscope.loading.subagents import subagent_rows
+
+    rows = subagent_rows(window.document.log)
+    if numbers[0] > len(rows):
+        window.report(TurnscopeError(f"There is no subagent {numbers[0]}: the recording has {len(rows)}."))
+        return
+    window.document.open_subagent(rows[numbers[0] - 1])
+    window.document.go(call=call, spec=spec)
+    if view:
+        window.show_view(view)
+    if numbers[1:]:
+        window.document.when_complete(lambda _: _descend(window, numbers[1:], view, call, spec))
+
+
+def settle(window: "MainWindow", quiet: float = 0.3) -> None:
+    """Run the event loop until no job has run for `quiet` seconds, which outlasts a pane's wait for more typing."""
+    from PySide6.QtCore import QCoreApplication, QEvent
+
+    window.start()
+    since = time.monotonic()
+    while True:
+        busy = window.workers.busy
+        QCoreApplication.processEvents()
+        QCoreApplication.sendPostedEvents(None, QEvent.Type.DeferredDelete)
+        if busy or window.workers.busy:
+            since = time.monotonic()
+        elif time.monotonic() - since >= quiet:
+            return
+        time.sleep(0.002)
+
+
+def _photograph(window: "MainWindow", file: Path, call: int | None, errors: list[BaseException]) -> None:
+    settle(window)
+    if errors:
+        raise errors[0]
+    for document in window.documents:
+        if not document.ready:
+            raise TurnscopeError(document.loader.error)
+    if window.current and call is not None:
+        window.current.recorded.at(call)  # refuses a call that the recording lacks
+    picture = window.grab()
+    if errors:
+        raise errors[0]
+    if not picture.save(str(file)):
+        raise TurnscopeError(f"{file} cannot be written. Its folder must exist, and its name end in .png or .jpg.")

@@ -1,0 +1,76 @@
+"""The table of actions, as menus and shortcuts."""
+
+from functools import partial
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QObject
+from PySide6.QtGui import QAction, QKeySequence
+from PySide6.QtWidgets import QMenu
+
+from turnscope_viewer.app.actions import ACTIONS, MENUS, Action
+from turnscope_viewer.widgets.text import button_text
+
+if TYPE_CHECKING:
+    from turnscope_viewer.app.window import MainWindow
+
+
+def shortcuts(action: Action) -> list[QKeySequence]:
+    return [QKeySequence(keys) for keys in action.keys.split(" or ") if keys]
+
+
+def shown_keys(action: Action) -> str:
+    """As this system writes them."""
+    return " or ".join(keys.toString(QKeySequence.SequenceFormat.NativeText) for keys in shortcuts(action))
+
+
+class Menus(QObject):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window = window
+        self.actions: dict[Action, QAction] = {}
+        self._recent = QMenu("Open recent", window)
+        self._recent.aboutToShow.connect(self._list_recent)
+        for name in MENUS:
+            groups: dict[str, list[Action]] = {}
+            for action in ACTIONS:
+                if action.menu.partition("/")[0] == name:
+                    groups.setdefault(action.menu, []).append(action)
+            if groups:
+                self._fill(window.menuBar().addMenu(f"&{name}"), groups)
+
+    def find(self, title: str) -> Action:
+        return next(action for action in self.actions if action.title == title)
+
+    def trigger(self, action: Action) -> None:
+        if action.enabled(self._window):
+            action.run(self._window)
+        self.refresh()
+
+    def refresh(self) -> None:
+        for action, entry in self.actions.items():
+            entry.setEnabled(action.enabled(self._window))
+            if action.checked:
+                entry.setChecked(action.checked(self._window))
+
+    def _fill(self, menu: QMenu, groups: dict[str, list[Action]]) -> None:
+        menu.aboutToShow.connect(self.refresh)
+        for name in sorted(groups, key=lambda name: name == "File/close"):
+            menu.addSeparator()
+            for action in groups[name]:
+                entry = self.actions[action] = QAction(button_text(action.title), self)
+                entry.setShortcuts(shortcuts(action))
+                entry.setCheckable(action.checked is not None)
+                entry.triggered.connect(lambda _=False, action=action: self.trigger(action))
+                menu.addAction(entry)
+            if name == "File/open":
+                menu.insertMenu(self.actions[groups[name][1]], self._recent)
+
+    def _list_recent(self) -> None:
+        self._recent.clear()
+        for path in self._window.settings.recent():
+            self._recent.addAction(button_text(str(path), 200), partial(self._window.open, path))
+        if self._recent.isEmpty():
+            self._recent.addAction("Nothing has been opened yet").setEnabled(False)
+        else:
+            self._recent.addSeparator()
+            self._recent.addAction("Clear the list", self._window.settings.clear_recent)

@@ -1,0 +1,113 @@
+"""The table of actions, as a command palette and as a sheet of shortcuts."""
+
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import QSize, Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QDialog, QGridLayout, QLineEdit, QScrollArea, QWidget
+
+from turnscope_viewer.app.actions import MENUS, Action
+from turnscope_viewer.app.menus import shown_keys
+from turnscope_viewer.widgets.panel import column, row
+from turnscope_viewer.widgets.table import Column, RowsModel, Table
+from turnscope_viewer.widgets.text import Label
+from turnscope_viewer.widgets.theme import theme
+
+if TYPE_CHECKING:
+    from turnscope_viewer.app.window import MainWindow
+
+_MOUSE = {
+    "Go to a call": "Click or drag",
+    "Zoom": "Wheel",
+    "Pan": "Shift+wheel, right drag",
+    "Show all calls": "Double click",
+}
+
+
+def _menu(action: Action) -> str:
+    return action.menu.partition("/")[0]
+
+
+class Palette(QDialog):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__(window)
+        self._window = window
+        self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+        self.setWindowTitle("Command palette")
+        self.model = RowsModel[Action](
+            [
+                Column("Command", lambda action: action.title),
+                Column("Menu", _menu, 70, tone=lambda _: "muted"),
+                Column("Keys", shown_keys, 190, number=True, tone=lambda _: "muted"),
+            ]
+        )
+        self.query = QLineEdit(placeholderText="Type a command…")
+        self.query.setAccessibleName("Command")
+        self.table = Table("Commands", self.model, header=False, hint="No command matches.")
+        self.table.setFocusPolicy(Qt.FocusPolicy.NoFocus)
+        self.setLayout(column(self.query, self.table, margin=10))
+        self.resize(theme.px(600), theme.px(400))
+        self.query.textChanged.connect(self._filter)
+        self.query.returnPressed.connect(self._run)
+        self.table.clicked.connect(self._run)
+        self._filter("")
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() in (Qt.Key.Key_Up, Qt.Key.Key_Down, Qt.Key.Key_PageUp, Qt.Key.Key_PageDown):
+            self.table.keyPressEvent(event)
+        else:
+            super().keyPressEvent(event)
+
+    def _filter(self, query: str) -> None:
+        query = query.lower().strip()
+        found = [
+            action
+            for action in self._window.menus.actions
+            if action.enabled(self._window)
+            and all(word in f"{action.title} {_menu(action)}".lower() for word in query.split())
+        ]
+        self.model.set_rows(sorted(found, key=lambda action: not action.title.lower().startswith(query)))
+        self.table.select_row(0 if found else -1)
+
+    def _run(self) -> None:
+        if (index := self.table.currentIndex().row()) >= 0:
+            self.accept()
+            self._window.menus.trigger(self.model.rows[index])
+
+
+def show_palette(window: "MainWindow") -> None:
+    Palette(window).open()
+
+
+def _section(title: str, entries: dict[str, str]) -> QGridLayout:
+    grid = QGridLayout()
+    grid.setHorizontalSpacing(18)
+    grid.setVerticalSpacing(5)
+    grid.addWidget(Label(title, font="strong"), 0, 0)
+    for index, (what, keys) in enumerate(entries.items(), 1):
+        grid.addWidget(Label(what.rstrip("…")), index, 0)
+        grid.addWidget(Label(keys, "muted", "mono"), index, 1, Qt.AlignmentFlag.AlignRight)
+    return grid
+
+
+def show_shortcuts(window: "MainWindow") -> None:
+    sections = {
+        menu: {
+            action.title: shown_keys(action) for action in window.menus.actions if action.keys and _menu(action) == menu
+        }
+        for menu in MENUS
+    } | {"On a chart": _MOUSE}
+    columns: list[list[str]] = [[], [], []]
+    for title in sorted(filter(sections.get, sections), key=lambda title: -len(sections[title])):
+        min(columns, key=lambda titles: sum(len(sections[other]) + 2 for other in titles)).append(title)
+    sheet, scroll, dialog = QWidget(), QScrollArea(widgetResizable=True), QDialog(window)
+    stacks = [column(*(_section(title, sections[title]) for title in titles), None, spacing=20) for titles in columns]
+    sheet.setLayout(row(*stacks, spacing=40, margin=20))
+    scroll.setWidget(sheet)
+    scroll.setAccessibleName("Keyboard shortcuts")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setWindowTitle("Keyboard shortcuts")
+    dialog.setLayout(column(scroll))
+    sheet.ensurePolished()
+    dialog.resize((sheet.sizeHint() + QSize(16, 16)).boundedTo(window.size()))
+    dialog.open()

@@ -1,0 +1,121 @@
+"""What the window shows while it has no recording to show: the start screen, and a recording's loading."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QLabel, QProgressBar, QPushButton, QWidget
+
+from turnscope_assets import AX_SAMPLE, DEMO
+from turnscope_viewer.app.menus import shown_keys
+from turnscope_viewer.widgets.icons import app_icon
+from turnscope_viewer.widgets.panel import Item, Panel, column, row
+from turnscope_viewer.widgets.table import Column, RowsModel, Table
+from turnscope_viewer.widgets.text import Label
+from turnscope_viewer.widgets.theme import theme
+
+if TYPE_CHECKING:
+    from turnscope_viewer.app.document import Document
+    from turnscope_viewer.app.window import MainWindow
+
+TAGLINE = "See what an agent’s model saw at every call, and what each compaction removed."
+_SAMPLES = [
+    (DEMO, "A coding session", "Rising pressure, two compactions, and a fact that gets lost"),
+    (AX_SAMPLE, "An Ax agent", "Budget checks, shortened entries and checkpoints, in characters"),
+]
+
+
+def _centre(page: QWidget, *items: Item, width: int) -> None:
+    middle = QWidget()
+    middle.setMaximumWidth(width)
+    middle.setLayout(column(None, *items, None, spacing=14))
+    layout = row(None, None)
+    layout.insertWidget(1, middle, 100)
+    page.setLayout(layout)
+
+
+def _button(text: str, on_click: Callable[[], object]) -> QPushButton:
+    button = QPushButton(text)
+    button.setAutoDefault(True)
+    button.clicked.connect(lambda: on_click())
+    return button
+
+
+class _Launcher(Table):
+    """A list whose rows open with one click."""
+
+    def __init__(self, name: str, model: RowsModel[Any], hint: str = "") -> None:
+        super().__init__(name, model, header=False, hint=hint)
+        self.viewport().setCursor(Qt.CursorShape.PointingHandCursor)
+        self.setTextElideMode(Qt.TextElideMode.ElideMiddle)
+        self.clicked.connect(lambda index: self.row_opened.emit(index.row()))
+
+
+class StartScreen(QWidget):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__()
+        self._window = window
+        samples = RowsModel[tuple[Path, str, str]](
+            [
+                Column("Sample", lambda s: s[1], 220, tone=lambda _: "accent"),
+                Column("Shows", lambda s: s[2], tone=lambda _: "muted"),
+            ],
+            _SAMPLES,
+        )
+        self._recent = RowsModel[Path](
+            [
+                Column("File", lambda path: path.name, 220, tone=lambda _: "accent", tip=str),
+                Column("Folder", lambda path: str(path.parent), tone=lambda _: "muted"),
+            ]
+        )
+        self.samples = _Launcher("Samples", samples)
+        self.recent = _Launcher("Recent recordings", self._recent, "The recordings that you open will be listed here.")
+        self.samples.row_opened.connect(lambda index: window.open(_SAMPLES[index][0]) if index else window.open_demo())
+        self.recent.row_opened.connect(lambda index: window.open(self._recent.rows[index]))
+        logo = QLabel()
+        logo.setPixmap(app_icon().pixmap(60, 60))
+        name = column(Label("Turnscope", font="heading"), Label(TAGLINE, "muted", wrap=True), spacing=2)
+        heading = row(logo, spacing=16)
+        heading.addLayout(name, 1)
+        choose = window.menus.find("Open…")
+        self.open_button = _button("Open a recording…", lambda: window.menus.trigger(choose))
+        buttons = row(
+            self.open_button,
+            _button("Browse the library", lambda: window.show_view("library")),
+            Label(f"or drop a file here · {shown_keys(choose)}", "muted", elide=True),
+            None,
+        )
+        _centre(self, heading, buttons, Panel("Samples", "", self.samples), Panel("Recent", "", self.recent), width=720)
+        self.setFocusProxy(self.open_button)
+        window.settings.recent_changed.connect(self._refresh)
+        theme.changed.connect(self._refresh)
+        self._refresh()
+
+    def _refresh(self) -> None:
+        self._recent.set_rows(self._window.settings.recent())
+        self.samples.setFixedHeight(theme.row_height * len(_SAMPLES) + 4)
+        self.recent.setFixedHeight(theme.row_height * min(max(len(self._recent.rows), 2), 8) + 4)
+
+
+class LoadingScreen(QWidget):
+    """Progress with a way to cancel; or why the recording did not open."""
+
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__()
+        self.title, self.message = Label(font="strong", elide=True), Label(tone="muted", wrap=True)
+        self.message.setTextInteractionFlags(Qt.TextInteractionFlag.TextSelectableByMouse)
+        self.progress = QProgressBar(textVisible=False, maximum=1000)
+        self.progress.setAccessibleName("Progress")
+        self.close_button = _button("Cancel", lambda: window.close_document(window.document))
+        self._again = _button("Try again", lambda: window.document.loader.start())
+        _centre(self, self.title, self.message, self.progress, row(self.close_button, self._again, None), width=520)
+
+    def show_document(self, document: "Document") -> None:
+        loader = document.loader
+        self.title.setText(f"{document.title} could not be opened" if loader.error else f"Opening {document.title}")
+        self.message.setText(loader.error or f"{loader.activity}… {loader.fraction:.0%}")
+        self.progress.setValue(round(1000 * loader.fraction))
+        self.progress.setVisible(not loader.error)
+        self._again.setVisible(bool(loader.error))
+        self.close_button.setText("Close" if loader.error else "Cancel")

@@ -1,0 +1,146 @@
+"""The bars at the top: views, transport, position and the find box; and a tab for each open recording."""
+
+from contextlib import suppress
+from datetime import datetime
+from functools import partial
+from typing import TYPE_CHECKING, cast
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QFrame, QTabBar, QWidget
+
+from turnscope_viewer.app.locator import Unit
+from turnscope_viewer.app.menus import shown_keys
+from turnscope_viewer.app.views import VIEWS
+from turnscope_viewer.widgets.controls import IconButton, LinkButton, Segmented
+from turnscope_viewer.widgets.panel import row
+from turnscope_viewer.widgets.text import Label, button_text, tooltip
+
+if TYPE_CHECKING:
+    from turnscope_viewer.app.document import Document
+    from turnscope_viewer.app.window import MainWindow
+
+_TRANSPORT = {
+    "Go to the start": "skip-back", "Step back": "chevron-left", "Play or pause": "play",
+    "Step forward": "chevron-right", "Go to the end": "skip-forward",
+}  # fmt: skip
+_JUMPS = {"Previous compaction": "diamond-left", "Next compaction": "diamond-right", "Next error": "circle-alert"}
+
+
+def position(document: "Document") -> tuple[str, str]:
+    """The cursor in words: in the unit of stepping, and in the others."""
+    log, cursor = document.log, document.cursor
+    calls, turns = len(log.calls), len(log.outline.turn_events)
+    figures = {
+        "call": (cursor.call if cursor.call <= calls else 0, calls),
+        "turn": (document.turn, turns),
+        "event": (cursor.event + 1, len(log.outline.lines)),
+    }
+    number, count = figures.pop(document.unit)
+    figures.pop("event", None)
+    details = [f"{unit} {other:,}" for unit, (other, _) in figures.items() if other]
+    if document.unit == "event" and count:
+        details.append(str(log.outline.events[cursor.event].get("type", "")))
+    elif cursor.call <= calls and (time := log.call(cursor.call).time):
+        with suppress(OverflowError, OSError, ValueError):
+            details.append(f"{datetime.fromtimestamp(time):%H:%M:%S}")
+    if not count:
+        return f"No {document.unit}s", " · ".join(details)
+    outside = "After the last call" if document.unit == "call" else "Before the first turn"
+    return f"{document.unit.capitalize()} {number:,} of {count:,}" if number else outside, " · ".join(details)
+
+
+class TopBar(QFrame):
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__()
+        self._window = window
+        self._playing = False
+        self.setObjectName("topbar")
+        self.views = Segmented({name: view.title for name, view in VIEWS.items()}, "Views", "tabs")
+        self.views.changed.connect(window.show_view)
+        self.units = Segmented({"turn": "Turn", "call": "Call", "event": "Event"}, "Step by")
+        self.units.changed.connect(lambda unit: window.document.set_unit(cast(Unit, unit)))
+        self.buttons = {title: self._button(title, icon) for title, icon in (_TRANSPORT | _JUMPS).items()}
+        self.position, self.details = Label(font="strong"), Label(tone="muted", elide=True)
+        self._transport = QWidget()
+        steps = row(*(self.buttons[title] for title in _TRANSPORT), spacing=4)
+        jumps = row(*(self.buttons[title] for title in _JUMPS), spacing=0)
+        self._transport.setLayout(row(steps, self.units, jumps, self.position, self.details, None, spacing=10))
+        self._slot = row()
+        layout = row(self.views, spacing=24)
+        layout.addWidget(self._transport, 100)
+        layout.addStretch(1)
+        layout.addLayout(self._slot)
+        layout.setContentsMargins(12, 5, 12, 8)
+        self.setLayout(layout)
+
+    def add_widget(self, widget: QWidget) -> None:
+        """At the right end, where the find box goes."""
+        self._slot.addWidget(widget)
+
+    def refresh(self) -> None:
+        window, document = self._window, self._window.current
+        self.views.set_value(window.view)
+        for name, button in self.views.buttons.items():
+            button.setEnabled(bool(window.documents) or not VIEWS[name].needs_document)
+        self._transport.setVisible(document is not None and document.ready)
+        if document and document.ready:
+            self.units.set_value(document.unit)
+            for label, text in zip((self.position, self.details), position(document), strict=True):
+                label.setText(text)
+            if document.playing != self._playing:
+                self._playing = document.playing
+                self.buttons["Play or pause"].set_icon("pause" if self._playing else "play", "accent", filled=True)
+
+    def _button(self, title: str, icon: str) -> IconButton:
+        menus = self._window.menus
+        action = menus.find(title)
+        button = IconButton(icon, title, lambda: menus.trigger(action))
+        button.setToolTip(tooltip(f"{title} ({shown_keys(action)})"))
+        if title in _TRANSPORT:
+            button.setObjectName("transport")
+            button.setAutoRepeat(title.startswith("Step"))
+            button.set_icon(icon, "accent" if icon == "play" else "text", filled=not icon.startswith("chevron"))
+        return button
+
+
+class DocumentTabs(QWidget):
+    """Shown while there is a recording to switch to."""
+
+    def __init__(self, window: "MainWindow") -> None:
+        super().__init__()
+        self._window = window
+        self._listed: list[Document] = []
+        self.tabs = QTabBar(expanding=False, elideMode=Qt.TextElideMode.ElideMiddle)
+        self.tabs.setAccessibleName("Open recordings")
+        self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
+        self.tabs.currentChanged.connect(self._chosen)
+        self.tabs.tabBarClicked.connect(self._chosen)
+        self._parent = LinkButton("↰ Back to the parent agent", lambda: window.close_document(window.document))
+        layout = row(self.tabs, None, self._parent)
+        layout.setContentsMargins(10, 2, 14, 0)
+        self.setLayout(layout)
+
+    def refresh(self) -> None:
+        documents, current = self._window.documents, self._window.current
+        self.tabs.blockSignals(True)
+        if documents != self._listed:
+            self._list(documents)
+        if current:
+            self.tabs.setCurrentIndex(documents.index(current))
+        self.tabs.blockSignals(False)
+        self._parent.setVisible(bool(current and current.parent_document))
+        self.setVisible(len(documents) > (current is not None))
+
+    def _list(self, documents: list["Document"]) -> None:
+        self._listed = list(documents)
+        while self.tabs.count():
+            self.tabs.removeTab(0)
+        for index, document in enumerate(documents):
+            self.tabs.addTab(button_text(document.title, 48))
+            self.tabs.setTabToolTip(index, tooltip(str(document.origin.path)))
+            close = IconButton("x", f"Close {document.title}", partial(self._window.close_document, document))
+            self.tabs.setTabButton(index, QTabBar.ButtonPosition.RightSide, close)
+
+    def _chosen(self, index: int) -> None:
+        if index >= 0:
+            self._window.show_document(self._listed[index])

@@ -1,0 +1,298 @@
+"""The main window: the open documents, and which screen of which one is shown."""
+
+import os
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from PySide6.QtCore import QEvent, Qt, QTimer, Signal
+from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QMouseEvent, QPaintEvent
+from PySide6.QtWidgets import QAbstractButton, QComboBox, QMainWindow, QSplitter, QStackedWidget, QWidget
+
+from turnscope.context.log import Origin
+from turnscope.errors import StaleIndexError
+from turnscope.jobs import Runner
+from turnscope.strategies.setup import Setup
+from turnscope.text import first_line
+from turnscope_assets import DEMO
+from turnscope_viewer.app.document import Document
+from turnscope_viewer.app.errors import show_error
+from turnscope_viewer.app.menus import Menus
+from turnscope_viewer.app.settings import Look, Settings
+from turnscope_viewer.app.start import LoadingScreen, StartScreen
+from turnscope_viewer.app.status import ProblemsPanel, StatusBar
+from turnscope_viewer.app.topbar import DocumentTabs, TopBar
+from turnscope_viewer.app.views import DEMO_CALL, DEMO_SPEC, EXTENSIONS, VIEWS, load
+from turnscope_viewer.app.workers import Jobs, Workers
+from turnscope_viewer.widgets.icons import app_icon
+from turnscope_viewer.widgets.panel import GAP, column, splitter
+
+
+class MainWindow(QMainWindow):
+    document_changed = Signal()
+    """`current` is another document or None, or it has become ready."""
+
+    def __init__(self, runner: Runner, settings: Settings, *, follow: bool = True) -> None:
+        super().__init__()
+        self.settings, self.look = settings, Look(settings)
+        self.workers = Workers(runner, self)
+        self.jobs = Jobs(self.workers, self)
+        self.jobs.failed.connect(self.report)
+        self.documents: list[Document] = []
+        self.current: Document | None = None
+        self.setup = Setup()
+        """What a recording is opened with, unless `open` is given another."""
+        self.on_error: Callable[[BaseException], object] = lambda error: show_error(self, error)
+        self.started = False
+        self._follow = follow and not runner.inline
+        self._own_view = ""
+        """The view that is shown, if it is one that needs no document."""
+        self._screens: dict[tuple[Document | None, str], QWidget] = {}
+        self._announced: tuple[Document | None, bool] = (None, False)
+        self._lay_out()
+        self.setWindowIcon(app_icon())
+        self.setAcceptDrops(True)
+        self.resize(1440, 900)
+        self.restoreGeometry(settings.get_state("geometry"))
+        self.refresh()
+
+    @property
+    def document(self) -> Document:
+        """The current document, for code that runs only while there is one."""
+        assert self.current
+        return self.current
+
+    @property
+    def view(self) -> str:
+        return self._own_view or (self.current.cursor.view if self.current else "")
+
+    @property
+    def page(self) -> QWidget:
+        """The screen in sight."""
+        return self._stack.currentWidget()
+
+    def open(
+        self,
+        path: str | os.PathLike[str],
+        *,
+        format: str | None = None,
+        options: Mapping[str, Any] | None = None,
+        setup: Setup | None = None,
+        remember: bool = True,
+    ) -> Document:
+        """Show a recording, where the user left it. `open(path).go(call=…, block=…)` shows another place."""
+        origin = Origin(Path(os.path.abspath(path)), format, tuple(sorted((options or {}).items())))
+        document = self._find(origin)
+        if document is None:
+            left, limit = self.settings.place(origin.path) or (None, 0)
+            setup = setup or self.setup
+            if limit > setup.reserve and not setup.limit:
+                setup = replace(setup, limit=limit)
+            document = self._add(Document(origin, self.workers, setup, follow=self._follow))
+            if left:
+                view = left.view if left.view in VIEWS and VIEWS[left.view].needs_document else None
+                document.go(event=left.event, block=left.block, spec=left.spec, view=view)
+            if remember:
+                document.when_complete(lambda _: self.settings.add_recent(origin.path))
+        elif document.loader.error:
+            document.loader.start()
+        self.show_document(document)
+        return document
+
+    def open_demo(self) -> Document:
+        document = self.open(DEMO, remember=False)
+        document.go(call=DEMO_CALL, block=0, spec=DEMO_SPEC, view="replay")
+        return document
+
+    def show_document(self, document: Document | None) -> None:
+        """None shows the start screen."""
+        if self.current and self.current is not document and self.current.playing:
+            self.current.play(False)
+        self.current, self._own_view = document, ""
+        self.refresh()
+
+    def show_view(self, name: str) -> Any:
+        """Show a screen, and return it; while its document is loading, the loading screen."""
+        if not VIEWS[name].needs_document:
+            self._own_view = name
+        elif self.documents:
+            self.current, self._own_view = self.current or self.documents[-1], ""
+            self.current.go(view=name)
+        self.refresh()
+        return self.page
+
+    def close_document(self, document: Document) -> None:
+        for child in [other for other in self.documents if other.parent_document is document]:
+            self.close_document(child)
+        self._remember(document)
+        index = self.documents.index(document)
+        self.documents.remove(document)
+        if self.current is document:
+            self.current = document.parent_document or (self.documents[max(index - 1, 0)] if self.documents else None)
+        document.close()
+        self.refresh()
+        for key in [key for key in self._screens if key[0] is document]:
+            screen = self._screens.pop(key)
+            self._stack.removeWidget(screen)
+            screen.deleteLater()
+        document.deleteLater()
+
+    def cycle(self, by: int) -> None:
+        index = self.documents.index(self.current) + by if self.current else 0
+        self.show_document(self.documents[index % len(self.documents)])
+
+    def go_back(self) -> None:
+        if self._own_view:
+            self.show_document(self.current)
+        elif self.document.history.behind:
+            self.document.travel(-1)
+        elif self.document.parent_document:
+            self.close_document(self.document)
+
+    def say(self, text: str) -> None:
+        """A passing remark in the status bar."""
+        self.status.say(text)
+
+    def report(self, error: BaseException) -> None:
+        """Show an error. An index that has gone is no fault of the user's: it is rebuilt."""
+        stale = (
+            [document for document in self.documents if document.ready] if isinstance(error, StaleIndexError) else []
+        )
+        for document in stale:
+            if not document.loader.activity:
+                document.loader.start()
+        self.say("The index was cleared or damaged, and is being rebuilt") if stale else self.on_error(error)
+
+    def refresh(self) -> None:
+        document = self.current
+        page = self._page()
+        if page is not self.page:
+            self._save_layout(self.page)
+            self._stack.setCurrentWidget(page)
+            page.setFocus()
+        self.setWindowTitle(f"{first_line(document.title)} – Turnscope" if document else "Turnscope")
+        for part in (self.menus, self.top_bar, self.tabs, self.status, self.problems):
+            part.refresh()
+        if (state := (document, bool(document and document.ready))) != self._announced:
+            self._announced = state
+            self.document_changed.emit()
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        if not self.started:
+            QTimer.singleShot(0, self, self.start)
+
+    def start(self) -> None:
+        """What need not hold up the first paint."""
+        if not self.started:
+            self.started = True
+            for extension in EXTENSIONS:
+                load(extension)(self)
+
+    def event(self, event: QEvent) -> bool:
+        """Space plays, except on a control that the user has tabbed to, which it presses."""
+        spaced = event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and event.text() == " "
+        if spaced and isinstance(self.focusWidget(), QAbstractButton | QComboBox):
+            event.accept()
+            return True
+        return super().event(event)
+
+    def mousePressEvent(self, event: QMouseEvent) -> None:
+        if title := {Qt.MouseButton.BackButton: "Back", Qt.MouseButton.ForwardButton: "Forward"}.get(event.button()):
+            self.menus.trigger(self.menus.find(title))
+
+    def dragEnterEvent(self, event: QDragEnterEvent) -> None:
+        event.setAccepted(any(url.isLocalFile() for url in event.mimeData().urls()))
+
+    def dropEvent(self, event: QDropEvent) -> None:
+        for url in event.mimeData().urls():
+            if url.isLocalFile():
+                self.open(url.toLocalFile())
+        event.setDropAction(Qt.DropAction.CopyAction)
+        event.accept()
+
+    def closeEvent(self, event: QCloseEvent) -> None:
+        self._save_layout(self.page)
+        self.settings.set_state("geometry", self.saveGeometry())
+        kept = [document for document in self.documents if document.ready and not document.parent_document]
+        self.settings.set("open", [str(d.origin.path) for d in sorted(kept, key=lambda d: d is self.current)])
+        for document in self.documents:
+            self._remember(document)
+            document.close()
+        self.settings.sync()
+        self.workers.close()
+        event.accept()
+
+    def reopen(self) -> None:
+        """Open what was open when the window was last closed."""
+        for path in self.settings.get("open", list[Any]()):
+            if isinstance(path, str) and os.path.isfile(path):
+                self.open(path, remember=False)
+
+    def _lay_out(self) -> None:
+        self.menus = Menus(self)
+        self.top_bar, self.tabs = TopBar(self), DocumentTabs(self)
+        self.status, self.problems = StatusBar(self), ProblemsPanel(self)
+        self.start_screen, self._loading = StartScreen(self), LoadingScreen(self)
+        self._stack = QStackedWidget()
+        self._stack.addWidget(self._loading)
+        self._stack.addWidget(self.start_screen)
+        body = column(splitter("window", (self._stack, 4), (self.problems, 1), vertical=True), margin=GAP)
+        layout = column(self.top_bar, self.tabs, spacing=0)
+        layout.addLayout(body, 1)
+        central = QWidget()
+        central.setLayout(layout)
+        self.setCentralWidget(central)
+        self.setStatusBar(self.status)
+
+    def _page(self) -> QWidget:
+        document = None if self._own_view else self.current
+        if not self.view:
+            return self.start_screen
+        if document and not document.ready:
+            self._loading.show_document(document)
+            return self._loading
+        key = (document, self.view)
+        if key not in self._screens:
+            self._screens[key] = self._loading  # A screen may move the cursor while it is being built.
+            try:
+                make = load(VIEWS[self.view].screen)
+                screen = self._screens[key] = make(self, document) if document else make(self)
+            except BaseException:
+                del self._screens[key]
+                raise
+            self._stack.addWidget(screen)
+            for divider in screen.findChildren(QSplitter):
+                if divider.objectName():
+                    divider.restoreState(self.settings.get_state(f"layout/{divider.objectName()}"))
+        return self._screens[key]
+
+    def _save_layout(self, screen: QWidget) -> None:
+        for divider in screen.findChildren(QSplitter):
+            if divider.objectName() and divider.isVisible():
+                self.settings.set_state(f"layout/{divider.objectName()}", divider.saveState())
+
+    def _find(self, origin: Origin) -> Document | None:
+        return next((document for document in self.documents if document.origin == origin), None)
+
+    def _add(self, document: Document) -> Document:
+        self.documents.append(document)
+        document.state_changed.connect(self.refresh)
+        document.said.connect(self.say)
+        document.jobs.failed.connect(self.report)
+        document.subagent_requested.connect(lambda row: self._open_subagent(document, row))
+        return document
+
+    def _open_subagent(self, parent: Document, row: int) -> None:
+        origin = replace(parent.origin, subagent=(*parent.origin.subagent, row))
+        child = self._find(origin)
+        if child is None:
+            block = parent.log.outline.rows[row].block
+            title = f"Subagent: {first_line(parent.log.block(block).preview, 60)}" if block else "Subagent"
+            child = self._add(Document(origin, self.workers, parent.setup, follow=self._follow, title=title))
+            child.parent_document = parent
+        self.show_document(child)
+
+    def _remember(self, document: Document) -> None:
+        if document.complete and not document.parent_document:
+            self.settings.set_place(document.origin.path, document.cursor, document.setup.limit or 0)
