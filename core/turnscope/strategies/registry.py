@@ -12,6 +12,8 @@ ENTRY_POINTS = "turnscope.strategies"
 
 BUILT_IN = (
     "base:KeepEverything",
+    "mask:Mask",
+    "dedupe:Dedupe",
 )  # fmt: skip
 
 

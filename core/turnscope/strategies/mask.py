@@ -1,0 +1,95 @@
+"""Observation masking, and clearing tool results in batches."""
+
+from collections import deque
+
+from pydantic import Field, PrivateAttr
+
+from turnscope.context.log import Block
+from turnscope.strategies.base import Strategy
+from turnscope.strategies.context import Context
+from turnscope.text import plural
+
+PLACEHOLDER = "[Old tool output omitted]"
+
+
+class Batch:
+    """Tool results that wait to be cleared together, since every edit makes the prompt cache be written again."""
+
+    def __init__(self) -> None:
+        self.waiting: dict[int, tuple[str, int]] = {}
+        """By block id: its placeholder, and what clearing it would save."""
+        self.saving = 0
+        self.held_back = False
+
+    def add(self, context: Context, result: Block, placeholder: str) -> None:
+        """A result that is gone, pinned or no larger than the placeholder is passed over."""
+        self.discard(result.id)
+        if result.id in context.sent and not context.pinned(result):
+            saving = sum(map(context.size_of, _with_media(context, result))) - context.measure(placeholder)
+            if saving > 0:
+                self.waiting[result.id] = (placeholder, saving)
+                self.saving += saving
+
+    def discard(self, id: int) -> None:
+        self.saving -= self.waiting.pop(id, ("", 0))[1]
+
+    def clear(self, context: Context, minimum: int, reason: str) -> None:
+        """Clear them all if that saves at least `minimum`, else none."""
+        if self.saving >= minimum:  # the recording or another strategy may have shortened some meanwhile
+            for id, (placeholder, _) in list(self.waiting.items()):
+                self.add(context, context.block(id), placeholder)
+        if self.saving < minimum:
+            self.held_back = self.held_back or bool(self.waiting)
+            return
+        for id, (placeholder, _) in self.waiting.items():
+            result, *media = _with_media(context, context.block(id))
+            context.shorten(result, placeholder, reason, "cleared")
+            for block in media:
+                context.drop(block, reason)
+        self.waiting, self.saving = {}, 0
+
+
+def _with_media(context: Context, result: Block) -> list[Block]:
+    return (context.results(context.block(result.pair)) if result.pair else None) or [result]
+
+
+class Mask(Strategy):
+    """Replaces old tool results with a placeholder, and keeps the reasoning and the tool calls.
+
+    This is the observation masking of "The Complexity Trap". Masking before every call sends the fewest tokens, but
+    breaks the prompt cache each time: raise `every` or `min_batch` to pay less.
+    """
+
+    name = "mask"
+    title = "Mask old results"
+
+    keep: int = Field(10, ge=0, title="Calls kept", description="The results of this many latest calls stay whole.")
+    every: int = Field(1, ge=1, title="Every", description="Mask once in this many calls.")
+    min_batch: int = Field(0, ge=0, title="Minimum batch", description="Mask nothing until this many tokens can go.")
+
+    _recent: deque[Block] = PrivateAttr(default_factory=deque)
+    _batch: Batch = PrivateAttr(default_factory=Batch)
+
+    def before_call(self, context: Context) -> None:
+        recent, batch = self._recent, self._batch
+        oldest_kept = context.call - self.keep
+        recent.extend(block for block in context.entered if block.kind == "tool_result")
+        while recent and _made_at(recent[0]) < oldest_kept:
+            batch.add(context, recent.popleft(), PLACEHOLDER)
+        for change in context.outside:  # a rewind can bring old results back
+            block = context.block(change.block)
+            if block.kind == "tool_result" and _made_at(block) < oldest_kept:
+                batch.add(context, block, PLACEHOLDER)
+        if context.call % self.every == 0:
+            batch.clear(context, self.min_batch, f"older than {plural(self.keep, 'call')}")
+
+    def why_unchanged(self, context: Context) -> str:
+        if self._batch.held_back:
+            return f"the old results never added up to the minimum batch of {self.min_batch:,}"
+        if self._batch.waiting:
+            return f"the recording ended before a pass was due (one in {plural(self.every, 'call')})"
+        return f"no tool result older than {plural(self.keep, 'call')} was unpinned and larger than its placeholder"
+
+
+def _made_at(result: Block) -> int:
+    return result.entered - 1
