@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
+from turnscope.collector import without_collection
 from turnscope.context.limit import find_limit
 from turnscope.context.log import Log, clearing_calls
 from turnscope.strategies.setup import Setup
@@ -27,7 +28,8 @@ class Session:
         """The run as it happened."""
         from turnscope.context.recorded import recorded_timeline
 
-        return self._limited(recorded_timeline(self.log, self.counts))
+        with without_collection():
+            return self._limited(recorded_timeline(self.log, self.counts))
 
     def _limited(self, timeline: "Timeline") -> "Timeline":
         return timeline.limited(find_limit(self.log, timeline.peak, self.setup.limit), self.setup.reserve)
@@ -42,7 +44,8 @@ class Session:
         """The same recording under a strategy, such as `window(blocks=30)`."""
         from turnscope.strategies.simulate import simulate
 
-        return simulate(self.recorded, spec, self.setup)
+        with without_collection():
+            return simulate(self.recorded, spec, self.setup)
 
     def transcript(self) -> Transcript:
         """All its turns."""

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from typing import Any
 
-from turnscope.context.draft import Draft
+from turnscope.context.draft import Draft, Keep
 from turnscope.context.from_context import ContextEvents
 from turnscope.context.from_turns import TurnEvents
 from turnscope.context.log import Log
@@ -15,8 +15,9 @@ Json = dict[str, Any]
 class Builder:
     """Takes checked events one at a time, and can give the log so far at any point."""
 
-    def __init__(self, store: PageStore | None = None) -> None:
-        self._draft = Draft(store)
+    def __init__(self, store: PageStore | None = None, keep: Keep = "everything") -> None:
+        self._draft = Draft(store, keep)
+        self._keeps_events = keep == "everything"
         context = ContextEvents(self._draft)
         self._handlers = context.handlers
         self._turns = TurnEvents(self._draft, context)
@@ -34,8 +35,9 @@ class Builder:
             return
         draft.event += 1
         draft.line = line
-        draft.outline.events.append(event, weight)
-        draft.outline.lines.append(line)
+        if self._keeps_events:
+            draft.outline.events.append(event, weight)
+            draft.outline.lines.append(line)
         (handler or self._turns.follow)(event)
 
     def snapshot(self) -> Log:

@@ -3,7 +3,7 @@
 import os
 from dataclasses import replace
 from datetime import UTC, datetime
-from typing import Any
+from typing import Any, Literal
 
 from turnscope.context import content
 from turnscope.context.ledger import Ledger
@@ -14,6 +14,8 @@ from turnscope.transcript import Transcript
 from turnscope.transcript.nodes import PartNode
 
 Json = dict[str, Any]
+Keep = Literal["everything", "text", "figures"]
+"""What a log holds besides its blocks and calls. Totals need neither text nor events, and a search no events."""
 
 
 def seconds(time: Any) -> float | None:
@@ -28,8 +30,9 @@ def seconds(time: Any) -> float | None:
 class Draft:
     """A log in the making: what the handlers of turn events and of context events share."""
 
-    def __init__(self, store: PageStore | None = None) -> None:
+    def __init__(self, store: PageStore | None, keep: Keep) -> None:
         store = store or MemoryPages()
+        self._keeps_text = keep != "figures"
         self.info = Info()
         self.transcript = Transcript()
         self.ledger = Ledger()
@@ -70,6 +73,8 @@ class Draft:
             block = blocks[id - 1]
             text = content.part_text(block, source.settled()) if isinstance(source, PartNode) else source
             text = content.describe(block, text, id in self._streamed)
+            if not self._keeps_text:
+                continue
             if id > len(texts):
                 texts.append(text, block.bytes + 20)
             else:

@@ -25,7 +25,7 @@ def check(event: Event) -> None:
         tag = event.get("type")
         model = _TYPED.get(tag) if isinstance(tag, str) else None
         if model:
-            model.__pydantic_validator__.validate_python(event, by_name=False)
+            model.__pydantic_validator__.validate_python(event, by_name=False, extra="ignore")
         if tag != "action:child-event":
             return
         event = event["event"]

@@ -7,11 +7,13 @@ from contextlib import suppress
 from typing import Any
 
 from turnscope import jobs
+from turnscope.collector import without_collection
 from turnscope.context import tokenizer
+from turnscope.context.draft import Keep
 from turnscope.context.log import Log, Origin
 from turnscope.errors import StaleIndexError
 from turnscope.loading.locate import index_key, regular_file, unreadable
-from turnscope.loading.reading import Reading, without_collection
+from turnscope.loading.reading import Reading
 from turnscope.session import Session
 from turnscope.store import index as indexes
 from turnscope.store.fingerprint import Fingerprint
@@ -36,6 +38,18 @@ def open(
     file, passing = regular_file(path)
     log = read_log(Origin(file, format, tuple(sorted((options or {}).items()))), index and not passing)
     return Session(log, token_counts(log) if count else None, setup)
+
+
+def skim(origin: Origin, keep: Keep) -> Log:
+    """A log with less in it, which is quicker to make, and leaves nothing in the index."""
+    reading = Reading(origin, keep=keep)
+    with without_collection():
+        fingerprint = fingerprint_of(origin)
+        for _ in reading.advance():
+            pass
+        log = reading.log()
+    log.fingerprint = fingerprint
+    return log
 
 
 def fingerprint_of(origin: Origin) -> Fingerprint:

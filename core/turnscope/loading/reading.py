@@ -1,14 +1,14 @@
 """One pass over a file, through its reader into a log, that can go on as the file grows."""
 
-import gc
 from collections.abc import Iterator
-from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
 from turnscope import jobs
+from turnscope.collector import without_collection
 from turnscope.context.builder import Builder
+from turnscope.context.draft import Keep
 from turnscope.context.log import Log, Origin
 from turnscope.errors import RecordingError, StaleIndexError
 from turnscope.readers import registry
@@ -19,18 +19,6 @@ from turnscope.store.index import IndexFile
 _SAMPLES = (8, 100, 2000)
 """How many more records are looked at, each time that no reader knows the file."""
 _PAUSE_BYTES = 1_000_000
-
-
-@contextmanager
-def without_collection() -> Iterator[None]:
-    """Reading makes millions of objects and no garbage cycles, so the collector would only cost time."""
-    enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if enabled:
-            gc.enable()
 
 
 def explain(error: Exception) -> str:
@@ -49,12 +37,12 @@ def refusal(path: Path, cause: str) -> RecordingError:
 
 
 class Reading:
-    def __init__(self, origin: Origin, index: IndexFile | None = None) -> None:
+    def __init__(self, origin: Origin, index: IndexFile | None = None, keep: Keep = "everything") -> None:
         self.origin = origin
         self.index = index
         self.source = Source(origin.path)
         self.reader: Reader | None = None
-        self._builder = Builder(index)
+        self._builder = Builder(index, keep)
 
     def events(self) -> Iterator[tuple[int, list[Json], int]]:
         """For each record not yet read: its line, its events and its size."""

@@ -43,7 +43,7 @@ class IndexFile:
     def create(cls, recording: Path) -> "IndexFile":
         file = cls(cache_folder("index", _folder_name(recording)) / f"{os.urandom(8).hex()}.sqlite")
         file.path.touch(mode=0o600)
-        file._run("pragma page_size = 65536")
+        file._run("pragma page_size = 16384")
         for statement in _SCHEMA.strip().splitlines():
             file._run(statement)
         return file
@@ -147,10 +147,10 @@ def size() -> int:
 
 
 def trim(keep: IndexFile) -> None:
-    """Delete older readings of the same recording, then the least recently used files over the cap."""
-    room = cap()
+    """Delete the older readings that this one has outgrown, then the least recently used files over the cap."""
+    room, kept = cap(), keep.path.stat().st_size if keep.path.exists() else 0
     for used, size, path in sorted(_files(), reverse=True):
-        outdated = path.parent == keep.path.parent and used < time.time() - OUTDATED_AFTER
+        outdated = path.parent == keep.path.parent and used < time.time() - OUTDATED_AFTER and size <= kept
         if path != keep.path and (outdated or size > room):
             IndexFile(path).delete()
         else:

@@ -1,5 +1,6 @@
 """The command line. A command's module is imported only when it runs, and Qt only to open a window."""
 
+import gc
 import os
 import sys
 from importlib import import_module
@@ -69,4 +70,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if hasattr(stream, "reconfigure"):
             stream.reconfigure(errors="replace")  # a console may lack a recording's characters
-    cli(prog_name="turnscope")
+    try:
+        cli(prog_name="turnscope")
+    finally:
+        gc.freeze()  # or the interpreter would walk a whole recording's objects on its way out

@@ -1,16 +1,10 @@
 """`turnscope stats`."""
 
-import os
-from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 import click
 
-from turnscope.errors import StaleIndexError
-from turnscope.loading.locate import index_key
-from turnscope.store import index
-from turnscope.store.fingerprint import Fingerprint
+from turnscope.loading.totals import totals
 from turnscope_viewer.cli import options
 from turnscope_viewer.cli.output import print_json, print_pairs, report_problems
 
@@ -18,25 +12,10 @@ _SOURCES = {"user": "as you set it", "recording": "from the recording", "catalog
 
 
 def _figures(file: str, opener: options.Opener) -> dict[str, Any]:
-    """Figures that rest on reported sizes are kept in the index, and then come without loading the log."""
-    name = f"stats {opener.setup.limit}"
-    with suppress(OSError, StaleIndexError):
-        if os.path.isfile(file) and not opener.subagent:
-            kept = index.find(
-                Path(os.path.abspath(file)), index_key(Fingerprint.of(file), opener.format, opener.options)
-            )
-            if kept and (figures := kept.load(name)):
-                report_problems(file, [(problem["line"], problem["message"]) for problem in figures["problems"]])
-                return dict(figures)
-    session = opener.session(file, count=False)
-    if all(call.prompt is None for call in session.log.calls):
-        from turnscope.loading.opening import token_counts
-
-        session.counts = token_counts(session.log)
-        return session.stats()
-    figures = session.stats()
-    if session.log.index and not opener.subagent:
-        session.log.index.save(name, figures)
+    if opener.subagent:
+        return opener.session(file).stats()
+    figures = totals(file, opener.format, opener.options, opener.setup)
+    report_problems(file, [(problem["line"], problem["message"]) for problem in figures["problems"]])
     return figures
 
 
