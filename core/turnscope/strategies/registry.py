@@ -12,6 +12,7 @@ ENTRY_POINTS = "turnscope.strategies"
 
 BUILT_IN = (
     "base:KeepEverything",
+    "axon.window:Window",
     "mask:Mask",
     "dedupe:Dedupe",
 )  # fmt: skip
