@@ -19,6 +19,8 @@ class Setup:
     """No strategy alters a block that holds one of these texts."""
     plugins: tuple[str, ...] = ()
     """Python files that define strategies."""
+    prices: str = ""
+    """In place of the catalogue's: another model's name, or dollars for a million tokens, as `input=3,cached=0.3`."""
 
     def __post_init__(self) -> None:
         if self.limit is not None and not 0 < self.limit <= 10**12:

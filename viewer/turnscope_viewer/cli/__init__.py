@@ -19,6 +19,7 @@ COMMANDS = {
     "calls": "inspect:calls",
     "context": "inspect:context",
     "diff": "inspect:diff",
+    "compare": "compare:compare",
     "convert": "files:convert",
     "tokenizer": "files:tokenizer",
 }

@@ -31,6 +31,7 @@ _SIMULATING = [
     click.option("--reserve", type=int, metavar="N", help="The part of the limit kept for output.  [default: 0]"),
     click.option("--threshold", type=float, metavar="SHARE", help="Compact from this share of the window.  [default: 0.8]"),
     click.option("--target", type=float, metavar="SHARE", help="Compact down to this share.  [default: 0.5]"),
+    click.option("--prices", metavar="PRICES", help="A model's name, or $ per million tokens: input=3,cached=0.3,write=3.75."),
     click.option("--pin", "pins", multiple=True, metavar="TEXT", help="Protect the blocks that hold this text."),
     click.option("--plugin", "plugins", multiple=True,
                  type=click.Path(exists=True, dir_okay=False, resolve_path=True),

@@ -1,0 +1,255 @@
+"""Runs side by side: a recording and its simulations, or several recordings, each with its scores."""
+
+import os
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+import numpy as np
+
+from turnscope.analysis.cost import Cost, cost_of, model_error, reported_cost
+from turnscope.analysis.misses import Misses, find_misses
+from turnscope.context.prices import CostUnit, Rates, money
+from turnscope.context.timeline import Timeline
+from turnscope.errors import StaleIndexError, TurnscopeError
+from turnscope.strategies.simulate import working_limit
+from turnscope.strategies.spec import RECORDED, parse
+from turnscope.text import plural, short_number
+
+if TYPE_CHECKING:
+    from turnscope.session import Session
+
+DEFAULT_SPECS = ("window(blocks=30)", "actx")
+FIXED_ACTIONS = "A simulation keeps the agent's actions fixed, so it cannot predict task success."
+REFERENCE = "A reference that knows the future: it cannot be deployed."
+ASSUMED_ERROR = 0.03
+"""Of the cost model, for a recording that reports no usage to check it against."""
+
+
+class Scores(NamedTuple):
+    """Sizes are in the log's unit: characters, for Ax."""
+
+    peak_tokens: int
+    tokens_sent: int
+    cache_share: float
+    cost: float
+    compactions: int
+    calls_over_limit: int
+    calls_with_miss: tuple[int, int]
+    clearings: int
+    calls: int
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """One row of a comparison. It pickles cheaply. With an `error` it has no timeline and no figures."""
+
+    name: str
+    """Its spec, or `recorded`."""
+    title: str
+    file: str = ""
+    deployable: bool = True
+    timeline: Timeline | None = None
+    scores: Scores | None = None
+    cost: Cost | None = None
+    misses: Misses | None = None
+    error: str = ""
+    reported_cost: float | None = None
+    model_error: float | None = None
+    """With `reported_cost`, for a recorded run: by what share the modelled cost is over it."""
+
+    @property
+    def recorded(self) -> bool:
+        return self.name == RECORDED
+
+    @property
+    def notes(self) -> list[str]:
+        if self.timeline is None:
+            return []
+        notes = [REFERENCE] * (not self.deployable) + self.timeline.notes
+        if failures := self.timeline.failures:
+            notes.append(f"{plural(len(failures), 'compaction')} failed, the first with: {failures[0].error}")
+        return notes
+
+
+def score(session: "Session", timeline: Timeline, title: str = "", deployable: bool = True) -> Run:
+    """The run of a timeline that is already there."""
+    recorded, prices, sizes = session.recorded, session.setup.prices, timeline.sizes[:-1]
+    cost, misses = cost_of(timeline, recorded, prices), find_misses(timeline)
+    limits = timeline.limits if timeline.limit else working_limit(recorded).size
+    scores = Scores(
+        peak_tokens=timeline.peak,
+        tokens_sent=int(sizes.sum()),
+        cache_share=cost.cache_share,
+        cost=cost.total,
+        compactions=len(timeline.compactions),
+        calls_over_limit=int((sizes > limits).sum()),
+        calls_with_miss=misses.calls_with_miss,
+        clearings=len(timeline.clearings),
+        calls=timeline.calls,
+    )
+    reported = None if timeline.simulated else reported_cost(recorded, prices)
+    paid = None if reported is None else float(np.nansum(reported))
+    name, error = timeline.name, model_error(cost, reported)
+    return Run(name, title or name, _file(session), deployable, timeline, scores, cost, misses, "", paid, error)
+
+
+def run(session: "Session", spec: str = RECORDED) -> Run:
+    """Simulate and score; fit to be a job. A spec that is bad, or a strategy that raises, gives a run with an error."""
+    title = spec
+    try:
+        plan = parse(spec, session.setup.plugins)
+        title = plan.title
+        timeline = session.simulate(spec) if plan.strategies else session.recorded
+        return score(session, timeline, title, all(strategy.deployable for strategy in plan.strategies))
+    except StaleIndexError:
+        raise
+    except TurnscopeError as error:
+        return Run(spec.strip(), title, _file(session), error=str(error))
+
+
+def compare(sessions: Sequence["Session"], specs: Iterable[str] = ()) -> "Comparison":
+    """Each recording as it ran, then under each spec."""
+    names = list(dict.fromkeys([RECORDED, *map(str.strip, specs)]))
+    return Comparison([run(session, name) for session in sessions for name in names])
+
+
+def _file(session: "Session") -> str:
+    return str(session.log.origin.path) if session.log.origin else ""
+
+
+class Difference(NamedTuple):
+    share: float
+    """Of the cost: -0.2 is a fifth cheaper."""
+    tie: bool
+    """It is smaller than the cost model's error."""
+
+    def __str__(self) -> str:
+        return "tie" if self.tie else f"{self.share * 100:+.{0 if abs(self.share) >= 0.1 else 1}f} %"
+
+
+def miss_range(calls_with_miss: tuple[int, int]) -> str:
+    low, high = calls_with_miss
+    return f"{low:,}" if low == high else f"{low:,}–{high:,}"
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """Each recording's recorded run comes before its simulations."""
+
+    runs: Sequence[Run]
+
+    @property
+    def recordings(self) -> list[Run]:
+        return [run for run in self.runs if run.recorded]
+
+    def baseline(self, run: Run) -> Run | None:
+        """A simulation is held against its recording, and a recording against the first."""
+        others = (other for other in self.recordings if run.recorded or other.file == run.file)
+        return None if (found := next(others, None)) is run else found
+
+    def difference(self, run: Run) -> Difference | None:
+        base = self.baseline(run)
+        if not (base and base.cost and run.cost and base.cost.total and base.cost.unit == run.cost.unit):
+            return None
+        errors = [abs(each.model_error) for each in (base, run) if each.model_error is not None]
+        share = run.cost.total / base.cost.total - 1
+        return Difference(share, abs(share) <= max(errors, default=ASSUMED_ERROR) + 1e-9)
+
+    def label(self, run: Run) -> str:
+        """Its name, with as much of its file's path as tells it from the others."""
+        files = {other.file for other in self.runs}
+        if len(files) < 2:
+            return run.name
+        file = os.path.relpath(run.file, os.path.commonpath(files))
+        return file if run.recorded else f"{file}: {run.name}"
+
+    @property
+    def headers(self) -> list[str]:
+        """Of the scoreboard, whose rows are `cells`."""
+        units = {run.timeline.log.info.unit for run in self.runs if run.timeline}
+        sent = "Chars sent" if units == {"chars"} else "Sent" if "chars" in units else "Tokens sent"
+        against = "vs first" if len(self.recordings) == len(self.runs) > 1 else "vs recorded"
+        return ["Peak", sent, "From cache", "Cost", against, "Compactions", "Over limit", "Calls with a miss"]
+
+    def cells(self, run: Run) -> list[str]:
+        if not (run.scores and run.cost):
+            return ["failed", *[""] * (len(self.headers) - 1)]
+        scores = run.scores
+        cleared = f" + {plural(scores.clearings, 'clearing')}" if scores.clearings else ""
+        return [
+            short_number(scores.peak_tokens),
+            short_number(scores.tokens_sent),
+            f"{scores.cache_share * 100:.0f} %",
+            money(scores.cost, run.cost.unit),
+            str(self.difference(run) or ""),
+            f"{scores.compactions:,}{cleared}",
+            f"{scores.calls_over_limit:,}",
+            miss_range(scores.calls_with_miss),
+        ]
+
+    @property
+    def notes(self) -> list[str]:
+        """What a reader of these figures must know, besides each run's own notes."""
+        owners: dict[str, list[str]] = {}
+        for run in self.recordings:
+            for note in recording_notes(run):
+                owners.setdefault(note, []).append(self.label(run))
+        notes = [n if len(of) == len(self.recordings) else f"{', '.join(of)}: {n}" for n, of in owners.items()]
+        if any(run.scores and len(set(run.scores.calls_with_miss)) > 1 for run in self.runs):
+            notes.append("A range of misses runs from opaque summaries that keep every fact to ones that keep none.")
+        return notes + [FIXED_ACTIONS] * (len(self.recordings) < len(self.runs))
+
+    def as_json(self) -> dict[str, Any]:
+        return {"runs": [self._run_json(run) for run in self.runs], "notes": self.notes}
+
+    def _run_json(self, run: Run) -> dict[str, Any]:
+        timeline, difference = run.timeline, self.difference(run)
+        limit = working_limit(timeline) if timeline else None
+        return {
+            "name": run.name,
+            **(run.scores._asdict() if run.scores else dict.fromkeys(Scores._fields)),
+            **({"reported_cost": run.reported_cost, "cost_error": run.model_error} if run.recorded else {}),
+            "cost_unit": run.cost.unit if run.cost else None,
+            "cost_change": difference.share if difference else None,
+            "tie": difference.tie if difference else None,
+            "unit": timeline.log.info.unit if timeline else None,
+            "basis": timeline.basis(1) if timeline else None,
+            "limit": limit.size if limit else None,
+            "limit_source": limit.source if limit else None,
+            "file": run.file,
+            "label": self.label(run),
+            "deployable": run.deployable,
+            "notes": run.notes,
+            "error": run.error or None,
+        }
+
+
+def cost_note(unit: CostUnit, source: str) -> str:
+    if unit == "usd":
+        return f"Cost is modelled, for input only, at {source}."
+    usual = f"a cached one counts {Rates().cached:g}, a written one {Rates().write:g} unless the usage says otherwise"
+    return f"Cost is modelled, in units of uncached {unit} ({usual}): {source}."
+
+
+def recording_notes(recorded: Run) -> list[str]:
+    timeline, cost = recorded.timeline, recorded.cost
+    if not (timeline and cost):
+        return []
+    unit, limit = timeline.log.info.unit, working_limit(timeline)
+    if not timeline.calls:
+        return ["The recording has no calls, so there is nothing to score."]
+    notes = [f"Recorded sizes are {timeline.basis(1)}, in {unit}.", cost_note(cost.unit, cost.source)]
+    if recorded.model_error is None:
+        notes.append(
+            "The recording reports no use of a cache, so an ideal one is assumed; "
+            f"a difference under {ASSUMED_ERROR * 100:.0f} % is a tie."
+        )
+    else:
+        notes.append(
+            f"The reported usage cost {money(recorded.reported_cost, cost.unit)}. The model is off by "
+            f"{abs(recorded.model_error) * 100:.1f} %, so a smaller difference is a tie."
+        )
+    if limit.source == "peak":
+        notes.append(f"No limit is known, so the recording's peak of {limit.size:,} {unit} is taken as the limit.")
+    return notes

@@ -1,0 +1,63 @@
+"""`turnscope compare`."""
+
+import click
+
+from turnscope.analysis import compare as comparing
+from turnscope.analysis.misses import excerpt
+from turnscope.context.prices import parse_prices
+from turnscope.strategies.spec import parse
+from turnscope_viewer.cli import options
+from turnscope_viewer.cli.output import print_json, print_table, say
+
+
+def _print_scores(comparison: comparing.Comparison) -> None:
+    headers = ["~Run", *(f">{header}" for header in comparison.headers)]
+    print_table(headers, ([comparison.label(run), *comparison.cells(run)] for run in comparison.runs))
+    say()
+    for run in comparison.runs:
+        for note in [f"failed: {run.error}"] if run.error else run.notes:
+            say(f"{comparison.label(run)}: {note}")
+    for note in comparison.notes:
+        say(note)
+
+
+def _print_misses(label: str, run: comparing.Run) -> None:
+    if not (run.timeline and run.misses):
+        return
+    timeline = run.timeline
+    rows = (
+        [miss.call, miss.fact, "certain" if miss.certain else "possible", miss.source, miss.lost_at, miss.use,
+         "".join(excerpt(timeline.text(miss.use), miss.fact))]
+        for miss in run.misses
+    )  # fmt: skip
+    say()
+    headers = [">Call", "Fact", "Miss", ">Held by block", ">Lost at call", ">Used by block", "~Use"]
+    print_table(headers, rows, f"Misses of {label}")
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, metavar="FILE...")
+@click.option("-s", "--strategy", "specs", multiple=True, metavar="SPEC",
+              help="A strategy to simulate; repeat it for more.  [default, for one file: window(blocks=30), actx]")  # fmt: skip
+@click.option("--misses", "with_misses", is_flag=True, help="List every miss, with its evidence.")
+@options.simulating
+@options.as_json
+def compare(
+    files: tuple[str, ...], specs: tuple[str, ...], with_misses: bool, opener: options.Opener, as_json: bool
+) -> None:
+    """Score strategies on a recording, or several recordings against each other: cost against what is lost."""
+    specs = specs or (comparing.DEFAULT_SPECS if len(files) == 1 else ())
+    for spec in specs:
+        parse(spec, opener.setup.plugins)
+    if opener.setup.prices:
+        parse_prices(opener.setup.prices)
+    comparison = comparing.compare([opener.session(file) for file in files], specs)
+    if as_json:
+        figures = comparison.as_json()
+        for row, run in zip(figures["runs"], comparison.runs, strict=True) if with_misses else ():
+            row["misses"] = [miss._asdict() for miss in run.misses or ()]
+        print_json(figures)
+        return
+    _print_scores(comparison)
+    for run in comparison.runs if with_misses else ():
+        _print_misses(comparison.label(run), run)
