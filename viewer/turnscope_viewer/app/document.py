@@ -272,7 +272,7 @@ class Document(QObject):
         renewed = first or session is not self.session
         following = self.complete and session.log.key != self.log.key and self._at_end()
         self.session, self.timeline, self.ready = session, timeline, True
-        place = before.at_call(self.log, 1) if first else before
+        place = before.at_call(self.log, 1) if first else self._fitted(before)
         if following:
             place = place.at_event(self.log, last_event(self.log))
         elif renewed and not first and self.log.outline.call_at(place.event) not in (place.call, place.call - 1):

@@ -1,9 +1,11 @@
 """Keeping one recording read: loading it in a worker, and following it while it is written."""
 
+from contextlib import suppress
+
 from PySide6.QtCore import QObject, QTimer, Signal
 
 from turnscope.context.log import Origin
-from turnscope.errors import RecordingError
+from turnscope.errors import TurnscopeError
 from turnscope.loading.follow import follow, has_changed
 from turnscope.session import Session
 from turnscope.strategies.setup import Setup
@@ -28,11 +30,13 @@ class Loader(QObject):
         self.error = ""
         self._jobs, self._linger = jobs, linger
         self._session: Session | None = None
+        self._tried: tuple[int, int] | None = None
+        self._grown = False
         self._timer = QTimer(self, interval=_CHECK_MS)
         self._timer.timeout.connect(self.check)
 
     def start(self) -> None:
-        self.error = ""
+        self.error, self._tried = "", self._stamp()
         self._jobs.run(
             self, follow, self.origin, self.setup, self._linger,
             on_partial=self._receive, on_progress=self._progress, on_done=self._finish, on_error=self._fail,
@@ -48,8 +52,16 @@ class Loader(QObject):
 
     def check(self) -> None:
         """Read the file again if it has changed."""
-        if self._session and not self._jobs.running(self) and has_changed(self._session.log):
+        if self._jobs.running(self) or self._stamp() in (None, self._tried):
+            return
+        if self.error or (self._session and has_changed(self._session.log)):
             self.start()
+
+    def _stamp(self) -> tuple[int, int] | None:
+        with suppress(OSError):
+            status = self.origin.path.stat()
+            return status.st_size, status.st_mtime_ns
+        return None
 
     def _report(self, activity: str, fraction: float = 0, live: bool = False) -> None:
         if (activity, fraction, live) != (self.activity, self.fraction, self.live):
@@ -57,12 +69,14 @@ class Loader(QObject):
             self.changed.emit()
 
     def _receive(self, session: Session) -> None:
+        before = self._session.log.fingerprint if self._session else None
+        self._grown |= before not in (None, session.log.fingerprint)
         self._session = session
         self.loaded.emit(session)
 
     def _progress(self, fraction: float, text: str) -> None:
         if text == "Following":
-            self._report("", live=True)
+            self._report("", live=self._grown)
         elif not self.live:
             self._report(text or "Reading", fraction)
 
@@ -70,9 +84,10 @@ class Loader(QObject):
         self._report("")
 
     def _fail(self, error: Exception) -> None:
-        """A file that was good and is now emptied or torn keeps its last good state, and is tried again."""
+        """A file that was good and is now emptied or torn keeps its last good state, and is read when it changes."""
         self.error = str(error)
         self._report("")
-        if not isinstance(error, RecordingError):
+        self.changed.emit()
+        if not isinstance(error, TurnscopeError):
             self._timer.stop()
             self._jobs.failed.emit(error)

@@ -3,9 +3,9 @@
 from functools import partial
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QObject
-from PySide6.QtGui import QAction, QKeySequence
-from PySide6.QtWidgets import QMenu
+from PySide6.QtCore import QObject, Qt
+from PySide6.QtGui import QAction, QKeyEvent, QKeySequence
+from PySide6.QtWidgets import QAbstractButton, QAbstractItemView, QComboBox, QMenu, QSlider, QTabBar, QWidget
 
 from turnscope_viewer.app.actions import ACTIONS, MENUS, Action
 from turnscope_viewer.widgets.text import button_text
@@ -21,6 +21,20 @@ def shortcuts(action: Action) -> list[QKeySequence]:
 def shown_keys(action: Action) -> str:
     """As this system writes them."""
     return " or ".join(keys.toString(QKeySequence.SequenceFormat.NativeText) for keys in shortcuts(action))
+
+
+def belongs_to_control(event: QKeyEvent, focus: QWidget | None) -> bool:
+    """Space plays and the arrows step, except on a control that is worked with them."""
+    if event.modifiers() & ~Qt.KeyboardModifier.KeypadModifier:
+        return False
+    if event.key() == Qt.Key.Key_Space:
+        if isinstance(focus, QAbstractItemView):
+            return bool(focus.currentIndex().flags() & Qt.ItemFlag.ItemIsUserCheckable)
+        return isinstance(focus, QAbstractButton | QComboBox)
+    one_of_several = isinstance(focus, QAbstractButton) and (focus.group() is not None or focus.autoExclusive())
+    return event.key() in (Qt.Key.Key_Left, Qt.Key.Key_Right) and (
+        one_of_several or isinstance(focus, QTabBar | QSlider)
+    )
 
 
 class Menus(QObject):

@@ -2,7 +2,6 @@
 
 import json
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, TypeVar, cast, get_args
 
@@ -34,7 +33,7 @@ class Settings(QObject):
         with suppress(TypeError, ValueError):
             value = json.loads(cast(str, self._file.value(key) if self._file else self._memory.get(key)))
             if type(value) is type(default):
-                return cast(T, value)
+                return value
         return default
 
     def set(self, key: str, value: object) -> None:
@@ -80,20 +79,19 @@ class Settings(QObject):
         self.set("places", dict(list(places.items())[-_PLACES:]))
 
 
-@dataclass
 class Look:
     """The user's choice of theme and text size."""
 
-    settings: Settings
-    mode: Mode = field(init=False)
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        mode, zoom = settings.get("theme", "system"), settings.get("zoom", 1.0)
+        theme.apply(cast(Mode, mode if mode in get_args(Mode) else "system"), zoom if zoom in ZOOMS else 1.0)
 
-    def __post_init__(self) -> None:
-        mode, zoom = self.settings.get("theme", "system"), self.settings.get("zoom", 1.0)
-        self.mode = cast(Mode, mode if mode in get_args(Mode) else "system")
-        theme.apply(self.mode, zoom if zoom in ZOOMS else 1.0)
+    @property
+    def mode(self) -> Mode:
+        return theme.mode
 
     def set_mode(self, mode: Mode) -> None:
-        self.mode = mode
         self.settings.set("theme", mode)
         theme.apply(mode)
 

@@ -4,11 +4,11 @@ import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from PySide6.QtCore import QEvent, Qt, QTimer, Signal
 from PySide6.QtGui import QCloseEvent, QDragEnterEvent, QDropEvent, QKeyEvent, QMouseEvent, QPaintEvent
-from PySide6.QtWidgets import QAbstractButton, QComboBox, QMainWindow, QSplitter, QStackedWidget, QWidget
+from PySide6.QtWidgets import QMainWindow, QSplitter, QStackedWidget, QWidget
 
 from turnscope.context.log import Origin
 from turnscope.errors import StaleIndexError
@@ -18,7 +18,7 @@ from turnscope.text import first_line
 from turnscope_assets import DEMO
 from turnscope_viewer.app.document import Document
 from turnscope_viewer.app.errors import show_error
-from turnscope_viewer.app.menus import Menus
+from turnscope_viewer.app.menus import Menus, belongs_to_control
 from turnscope_viewer.app.settings import Look, Settings
 from turnscope_viewer.app.start import LoadingScreen, StartScreen
 from turnscope_viewer.app.status import ProblemsPanel, StatusBar
@@ -32,6 +32,9 @@ from turnscope_viewer.widgets.panel import GAP, column, splitter
 class MainWindow(QMainWindow):
     document_changed = Signal()
     """`current` is another document or None, or it has become ready."""
+
+    look: Look
+    problems: ProblemsPanel
 
     def __init__(self, runner: Runner, settings: Settings, *, follow: bool = True) -> None:
         super().__init__()
@@ -70,7 +73,7 @@ class MainWindow(QMainWindow):
     @property
     def page(self) -> QWidget:
         """The screen in sight."""
-        return self._stack.currentWidget()
+        return self._stack.currentWidget() or self.start_screen
 
     def open(
         self,
@@ -190,9 +193,8 @@ class MainWindow(QMainWindow):
                 load(extension)(self)
 
     def event(self, event: QEvent) -> bool:
-        """Space plays, except on a control that the user has tabbed to, which it presses."""
-        spaced = event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent) and event.text() == " "
-        if spaced and isinstance(self.focusWidget(), QAbstractButton | QComboBox):
+        asked = event.type() == QEvent.Type.ShortcutOverride and isinstance(event, QKeyEvent)
+        if asked and belongs_to_control(cast(QKeyEvent, event), self.focusWidget()):
             event.accept()
             return True
         return super().event(event)

@@ -176,7 +176,7 @@ class Legend(QWidget):
     def set_timelines(self, recorded: Timeline | None, overlay: Timeline | None = None) -> None:
         self.entries = [("line", SIMULATED, "Simulated")] if overlay else []
         if recorded:
-            used = dict(zip(BANDS, bands_of(recorded).any(axis=1), strict=True))
+            used = {name: band.any() for name, band in zip(BANDS, bands_of(recorded), strict=True)}
             self.entries += [("swatch", name, BANDS[name]) for name in reversed(BANDS) if used[name]]
             self.entries += [("diamond", "summary", "Compaction")] * bool(recorded.compactions)
             self.entries += [("tick", "cleared", "Clearing")] * bool(recorded.clearings)

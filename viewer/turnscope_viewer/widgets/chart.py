@@ -148,7 +148,7 @@ class CallChart(QWidget):
         numbers = np.minimum(np.asarray(calls, np.int64), axis.count)
         numbers = numbers[(numbers >= axis.first) & (numbers <= axis.last)]
         xs = plot.left() + (numbers - axis.first) / (axis.last - axis.first) * plot.width()
-        return iter(xs[np.unique(xs // apart, return_index=True)[1]].tolist())
+        yield from xs[np.unique(xs // apart, return_index=True)[1]].tolist()
 
     def paint_curve(
         self, painter: QPainter, values: Values, tone: str, width: float = 1.6, *, dashed: bool = False

@@ -109,7 +109,7 @@ class CodeView(QPlainTextEdit):
 
     def highlight(self, needle: str | re.Pattern[str] | None, *, reveal: bool = True) -> None:
         """Mark every match, in this text and later ones, and scroll to the first. A string matches in any case."""
-        self._pattern = re.compile(re.escape(needle), re.I) if needle and isinstance(needle, str) else needle or None  # type: ignore[assignment]
+        self._pattern = re.compile(re.escape(needle), re.I) if needle and isinstance(needle, str) else needle or None
         self._styled.clear()
         self.viewport().update()
         self._seeking = reveal and self._pattern is not None

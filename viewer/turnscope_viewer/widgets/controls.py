@@ -100,7 +100,7 @@ class Segmented(QFrame):
             button.setFocusPolicy(Qt.FocusPolicy.TabFocus)
             self._group.addButton(button)
             layout.addWidget(button)
-        self._group.buttonClicked.connect(self._chosen)
+        self._group.buttonToggled.connect(self._chosen)
 
     @property
     def value(self) -> str:
@@ -108,10 +108,15 @@ class Segmented(QFrame):
 
     def set_value(self, value: str) -> None:
         """A value that is none of the options leaves none chosen."""
+        if value == self.value:
+            return
+        self._group.blockSignals(True)
         self._group.setExclusive(False)
         for option, button in self.buttons.items():
             button.setChecked(option == value)
         self._group.setExclusive(True)
+        self._group.blockSignals(False)
 
-    def _chosen(self) -> None:
-        self.changed.emit(self.value)
+    def _chosen(self, _: QPushButton, checked: bool) -> None:
+        if checked:
+            self.changed.emit(self.value)

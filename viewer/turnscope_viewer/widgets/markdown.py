@@ -61,7 +61,7 @@ def markdown_html(text: str) -> str:
         tokens = parser.parse(text)
         kept = " ".join(f"{token.content} {token.info}" for token in tokens)
         if set(_WORD.findall(text)) <= set(_WORD.findall(kept)):
-            return str(parser.renderer.render(tokens, parser.options, {}))
+            return str(parser.renderer.render(tokens, parser.options, {})).rstrip()
     return f'<p style="white-space:pre-wrap">{html.escape(text)}</p>'
 
 
