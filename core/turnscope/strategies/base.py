@@ -31,6 +31,9 @@ class Strategy(BaseModel):
         """Asked at the end of a simulation in which this strategy changed nothing."""
         return "it found nothing to change"
 
+    def finish(self, context: Context) -> None:
+        """Called after the last call, for notes about the whole run."""
+
     def joined(self, following: "Strategy") -> "Strategy | None":
         """One strategy to run in place of `self+following`, if the two must share a trigger."""
         return None

@@ -47,6 +47,8 @@ class Context:
         """The log's blocks that are new since the last call."""
         self.outside: list[Change] = []
         """What the recording itself changed since the last call: a rewind, say."""
+        self.touched: list[Block] = []
+        """Each block that entered, changed or had a change undone, since the first call. Keep your place in it."""
         self.unrecorded = 0
         self.factor = 1.0
         self.block_total = 0
@@ -74,6 +76,11 @@ class Context:
     def size(self) -> int:
         """Of the whole prompt."""
         return self.unrecorded + round(self.block_total * self.factor)
+
+    @property
+    def forced(self) -> bool:
+        """Whether the user chose this call for "Compact here"."""
+        return self.call in self.setup.compact_at_calls
 
     def block(self, id: int) -> Block:
         return self.blocks[id - 1]
@@ -139,9 +146,9 @@ class Context:
             return False
         return self._edit(block, state, text, self.measure(text or "") if size is None else size, reason)
 
-    def drop(self, block: Block, reason: str = "", state: State = "dropped") -> bool:
-        """Send nothing of a block. A tool call takes its result with it."""
-        going = [block, *self.results(block)]
+    def drop(self, block: Block, reason: str = "", state: State = "dropped", alone: bool = False) -> bool:
+        """Send nothing of a block. A tool call takes its result with it, unless it goes `alone`."""
+        going = [block] if alone else [block, *self.results(block)]
         if block.id not in self.sent or (self.setup.pins and any(map(self.pinned, going))):
             return False
         for each in going:
@@ -226,13 +233,14 @@ class Context:
         while len(self.changes) > mark.changes:
             self._become(self.block(self.changes.pop().block), self._replaced.pop())
         while len(self.blocks) > mark.blocks:
-            del self.sent[self.blocks.pop().id]
+            self.touched.append(self.sent.pop(self.blocks.pop().id))
             self.own_texts.pop()
             self.block_total -= self.full_sizes.pop()
 
     # For the simulation itself
 
     def enter(self, block: Block) -> None:
+        self.touched.append(block)
         self.sent[block.id] = block
         self.block_total += self.full_sizes[block.id]
 
@@ -264,6 +272,7 @@ class Context:
         return True
 
     def _become(self, block: Block, change: Change | None) -> None:
+        self.touched.append(block)
         self.block_total -= self.size_of(block)
         if change:
             self._latest[block.id] = change

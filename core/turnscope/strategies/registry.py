@@ -12,9 +12,15 @@ ENTRY_POINTS = "turnscope.strategies"
 
 BUILT_IN = (
     "base:KeepEverything",
+    "actx.truncate:Actx",
+    "actx.clearing:ClearResults",
+    "actx.clearing:ClearArguments",
+    "actx.truncate:Truncate",
     "axon.window:Window",
     "mask:Mask",
     "dedupe:Dedupe",
+    "digest:Digest",
+    "hindsight:Hindsight",
 )  # fmt: skip
 
 

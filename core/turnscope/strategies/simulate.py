@@ -47,6 +47,9 @@ def simulate(recorded: Timeline, plan: Plan | str, setup: Setup | None = None, m
     for position, strategy in enumerate(strategies):
         if position not in active and (why := strategy.why_unchanged(context)):
             context.note(f"{strategy.name} changed nothing: {why}.")
+        strategy.finish(context)
+    if beyond := [call for call in setup.compact_at_calls if call > recorded.calls]:
+        context.note(f"There is no call {beyond[0]} to compact at: the last is {recorded.calls}.")
     return Timeline(
         name=name,
         log=recorded.log,

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from turnscope.strategies.setup import Setup
+from turnscope.strategies.setup import COUNTERS, Setup
 from turnscope_viewer.cli.output import report_problems
 
 if TYPE_CHECKING:
@@ -32,6 +32,12 @@ _SIMULATING = [
     click.option("--threshold", type=float, metavar="SHARE", help="Compact from this share of the window.  [default: 0.8]"),
     click.option("--target", type=float, metavar="SHARE", help="Compact down to this share.  [default: 0.5]"),
     click.option("--prices", metavar="PRICES", help="A model's name, or $ per million tokens: input=3,cached=0.3,write=3.75."),
+    click.option("--compact-at", "compact_at_calls", type=int, multiple=True, metavar="N",
+                 help="Compact before this call, whatever the threshold says."),
+    click.option("--no-auto-compact", "auto_compact", flag_value=False, default=True,
+                 help="Compact only at --compact-at."),
+    click.option("--counter", type=click.Choice(COUNTERS),
+                 help="Size text with actx's estimator, and trigger on its count."),
     click.option("--pin", "pins", multiple=True, metavar="TEXT", help="Protect the blocks that hold this text."),
     click.option("--plugin", "plugins", multiple=True,
                  type=click.Path(exists=True, dir_okay=False, resolve_path=True),

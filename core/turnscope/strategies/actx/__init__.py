@@ -1,0 +1,1 @@
+"""actx's compaction strategies, the manager that triggers them, and its instruction files."""
