@@ -4,7 +4,7 @@ import platform
 import traceback
 
 from PySide6 import __version__ as qt_version
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, QTimer
 from PySide6.QtWidgets import QApplication, QDialog, QDialogButtonBox, QMessageBox, QWidget
 
 from turnscope.errors import TurnscopeError
@@ -50,6 +50,6 @@ def show_error(window: QWidget, error: BaseException) -> None:
     seen = window.property("errors") or []
     details = details_of(error)
     repeated = details in seen and not isinstance(error, JobError)
-    if not repeated and not any(dialog.isVisible() for dialog in window.findChildren(ErrorDialog)):
+    if not repeated and not window.findChildren(ErrorDialog):
         window.setProperty("errors", [*seen, details])
-        ErrorDialog(window, error).open()
+        QTimer.singleShot(0, window, ErrorDialog(window, error).open)  # not from inside a paint

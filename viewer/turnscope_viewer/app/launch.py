@@ -1,9 +1,11 @@
 """Opening the window, or taking a picture of it. Qt is imported only once it is known to load."""
 
+import gc
 import signal
 import sys
 import time
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -19,6 +21,11 @@ if TYPE_CHECKING:
     from turnscope_viewer.widgets.theme import Mode
 
 PRELOAD = ("turnscope.loading.follow", "turnscope.context.recorded")
+_WARM_UP = (
+    "numpy.ma", "pydantic_core", "pydantic.fields", "turnscope.events.base", "turnscope.events.turn",
+    "turnscope.strategies.spec", "markdown_it", "pygments.lexer", "turnscope.loading.follow",
+)  # fmt: skip
+"""What the screens will need, in steps that are each too short to be felt."""
 
 
 def run(
@@ -42,9 +49,13 @@ def run(
     Raises TurnscopeError for bad input, and its subclass NoDisplayError if there is nowhere to show a window.
     """
     paths = [regular_file(file) for file in files]
-    app = application(offscreen=screenshot is not None)
     runner = Runner(inline=screenshot is not None, preload=PRELOAD)
-    runner.warm()  # It starts on another core while this one builds the window.
+    runner.warm()  # It starts on another core while this one loads Qt.
+    try:
+        app = application(offscreen=screenshot is not None)
+    except TurnscopeError:
+        runner.close()
+        raise
 
     from turnscope_viewer.app.settings import Settings
     from turnscope_viewer.app.window import MainWindow
@@ -77,10 +88,23 @@ def run(
             _photograph(window, screenshot, call, errors)
         else:
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # Workers end by themselves when this process does.
+            _warm_up(window, iter(_WARM_UP))
             app.exec()
     finally:
         sys.excepthook = hook
         window.close()
+
+
+def _warm_up(window: "MainWindow", modules: Iterator[str]) -> None:
+    """Import one module in each turn of the event loop, from the first paint on."""
+    from PySide6.QtCore import QTimer
+
+    if window.started:
+        if (module := next(modules, None)) is None:
+            gc.freeze()  # Modules never become garbage, and looking through them is most of a collection's pause.
+            return
+        import_module(module)
+    QTimer.singleShot(1 if window.started else 20, window, lambda: _warm_up(window, modules))
 
 
 def _descend(

@@ -6,9 +6,9 @@ from PySide6.QtCore import QObject, QTimer, Signal
 
 from turnscope.context.log import Origin
 from turnscope.errors import TurnscopeError
-from turnscope.loading.follow import follow, has_changed
 from turnscope.session import Session
 from turnscope.strategies.setup import Setup
+from turnscope_viewer.app.reading import is_outdated, read
 from turnscope_viewer.app.workers import Jobs
 
 LINGER = 30.0
@@ -38,7 +38,7 @@ class Loader(QObject):
     def start(self) -> None:
         self.error, self._tried = "", self._stamp()
         self._jobs.run(
-            self, follow, self.origin, self.setup, self._linger,
+            self, read, self.origin, self.setup, self._linger,
             on_partial=self._receive, on_progress=self._progress, on_done=self._finish, on_error=self._fail,
         )  # fmt: skip
         self._timer.start()
@@ -54,7 +54,7 @@ class Loader(QObject):
         """Read the file again if it has changed."""
         if self._jobs.running(self) or self._stamp() in (None, self._tried):
             return
-        if self.error or (self._session and has_changed(self._session.log)):
+        if self.error or (self._session and is_outdated(self._session)):
             self.start()
 
     def _stamp(self) -> tuple[int, int] | None:

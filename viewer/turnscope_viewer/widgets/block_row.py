@@ -85,7 +85,12 @@ def paint_block_row(
         right -= px(46)
         if largest and box.width() > px(360):
             length = max(px(44) * min(row.size / largest, 1), 1.5)
-            paint_box(painter, QRectF(right - length, middle - px(3), length, px(6)), theme.color(row.kind, 0.6), 1.5)
+            paint_box(
+                painter,
+                QRectF(right - length, middle - px(3), length, px(6)),
+                theme.fill(row.kind, 0.6 if theme.dark else 0.85),
+                1.5,
+            )
             right -= px(50)
     tone = "text" if row.full else "muted"
     paint_text(painter, cell(left + px(137), right), row.preview, tone, "mono" if row.mono else "body")

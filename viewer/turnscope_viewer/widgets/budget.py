@@ -34,7 +34,7 @@ def bands_of(timeline: Timeline) -> NDArray[np.int64]:
 
 
 class BudgetChart(CallChart):
-    margins = (44, 8, 12, 30)
+    margins = (44, 17, 12, 30)
     cursor_handle = True
 
     def __init__(self, axis: CallAxis, *, labels: bool = True) -> None:
@@ -42,7 +42,9 @@ class BudgetChart(CallChart):
         self.recorded: Timeline | None = None
         self.overlay: Timeline | None = None
         self._labels = labels
-        self.setMinimumHeight(84)
+
+    def minimumSizeHint(self) -> QSize:
+        return QSize(0, theme.px(112 if self._labels else 88))
 
     def set_timelines(self, recorded: Timeline | None, overlay: Timeline | None = None) -> None:
         self.recorded, self.overlay = recorded, overlay
@@ -54,13 +56,14 @@ class BudgetChart(CallChart):
             return
         peak, limits = max(recorded.peak, overlay.peak if overlay else 0, 1), recorded.limits
         limit_fits = 0 < limits.max() <= _FARTHEST_LIMIT * peak
-        self.top = max(peak * (1 + theme.px(16) / max(self.plot.height(), 40)), limits.max() * 1.03 * limit_fits)
+        self.top = max(peak * 1.03, limits.max() * limit_fits)
         self.paint_value_axis(painter)
         self.paint_call_axis(painter)
         painter.drawImage(self.plot, self._stack(recorded))
-        painter.setOpacity(0.8)
-        self.paint_curve(painter, recorded.sizes, "text", 1)
-        painter.setOpacity(1)
+        if self.axis.last - self.axis.first < self.plot.width():  # An outline of denser calls would hide the bands.
+            painter.setOpacity(0.8 if theme.dark else 0.5)
+            self.paint_curve(painter, recorded.sizes, "text", 1)
+            painter.setOpacity(1)
         if overlay:
             self.paint_curve(painter, overlay.sizes, "panel", 4)
             self.paint_curve(painter, overlay.sizes, SIMULATED, 2)
@@ -107,8 +110,8 @@ class BudgetChart(CallChart):
         for index, (name, top) in enumerate(used):
             edge = (np.interp(columns, shown + 1, top) * height / self.top).astype(np.float32)
             np.clip(edge - rows, 0, 1, out=covers[index])
-            color = theme.color(name)
-            colors[index] = np.array([color.red(), color.green(), color.blue(), 255]) * (0.82 if theme.dark else 0.7)
+            color = theme.fill(name)
+            colors[index] = np.array([color.red(), color.green(), color.blue(), 255]) * (0.82 if theme.dark else 0.92)
         # Each band covers all below its top edge, so it is weighted by how its colour differs from the next one's.
         pixels = (np.tensordot(covers, colors[:-1] - colors[1:], (0, 0)) + 0.5).astype(np.uint8)
         return QImage(pixels.data, width, height, 4 * width, QImage.Format.Format_RGBA8888_Premultiplied).copy()
@@ -120,7 +123,7 @@ class BudgetChart(CallChart):
             if limit_fits:
                 self.paint_curve(painter, limits, "critical", 1, dashed=True)
             text = f"limit {round_number(limit)}" + ("" if limit_fits else ", above the chart")
-            notes.append((max(self.y_of(limit), 0), text, "critical"))
+            notes.append((max(self.y_of(limit), plot.top()), text, "critical"))
         threshold = (self.overlay and self.overlay.compact_at) or timeline.compact_at
         if threshold and threshold < self.top:
             painter.setPen(QPen(theme.color("watch"), 1, Qt.PenStyle.DashLine))
@@ -149,7 +152,7 @@ class BudgetChart(CallChart):
 
     def _paint_marks(self, painter: QPainter, timeline: Timeline) -> None:
         plot = self.plot
-        y = plot.top() + theme.px(8)
+        y = plot.top() - theme.px(8)
         for x in self.marks_in_sight(timeline.clearings, 3):
             painter.fillRect(QRectF(x - 0.75, y - theme.px(3), 1.5, theme.px(6)), theme.color("cleared"))
         for x in self.marks_in_sight(np.flatnonzero(timeline.factors[:-1] < 1) + 1, 3):

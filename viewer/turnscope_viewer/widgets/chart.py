@@ -157,7 +157,9 @@ class CallChart(QWidget):
         indexes, plot, axis = self.in_sight(values), self.plot, self.axis
         xs = plot.left() + (indexes + 1 - axis.first) / (axis.last - axis.first) * plot.width()
         ys = plot.bottom() - values[indexes] / self.top * plot.height()
-        points = list(map(QPointF, xs.tolist(), ys.tolist()))
+        bends = np.ones(len(ys), bool)
+        bends[1:-1] = (ys[1:-1] != ys[:-2]) | (ys[1:-1] != ys[2:])
+        points = list(map(QPointF, xs[bends].tolist(), ys[bends].tolist()))
         if axis.count == 1 and points:
             points.append(QPointF(plot.right(), points[0].y()))
         style = Qt.PenStyle.DashLine if dashed else Qt.PenStyle.SolidLine

@@ -53,7 +53,7 @@ def paint_swatch(painter: QPainter, x: float, middle: float, tone: str, *, hollo
     side = theme.px(10)
     rect = QRectF(round(x), round(middle - side / 2), side, side)
     if not hollow:
-        paint_box(painter, rect, theme.color(tone), 2.5)
+        paint_box(painter, rect, theme.fill(tone), 2.5)
         return
     painter.setRenderHint(QPainter.RenderHint.Antialiasing)
     painter.setPen(QPen(theme.color(tone), 1.2))

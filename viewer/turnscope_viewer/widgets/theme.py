@@ -75,6 +75,12 @@ class Theme(QObject):
         color.setAlphaF(alpha)
         return color
 
+    def fill(self, tone: str, alpha: float = 1.0) -> QColor:
+        """A tone for an area, such as a band or a bar, and not for text."""
+        color = QColor(self._tones[tone][0 if self.dark else -1])
+        color.setAlphaF(alpha)
+        return color
+
     def tint(self, tone: str) -> QColor:
         """A wash of a tone, to put text on."""
         return self.color(tone, 0.16 if self.dark else 0.12)

@@ -1,0 +1,17 @@
+"""The job that reads a recording. The window can name it without importing the readers, nor a worker Qt."""
+
+from turnscope.context.log import Origin
+from turnscope.session import Session
+from turnscope.strategies.setup import Setup
+
+
+def read(origin: Origin, setup: Setup, linger: float) -> Session:
+    from turnscope.loading.follow import follow
+
+    return follow(origin, setup, linger)
+
+
+def is_outdated(session: Session) -> bool:
+    from turnscope.loading.follow import has_changed
+
+    return has_changed(session.log)
