@@ -116,12 +116,12 @@ def test_a_large_file_shows_its_start_early_and_keeps_it_when_cancelled(window, 
 
 
 def test_the_cursor_follows_a_growing_file_only_from_its_end(window, copy):
-    copy.write_bytes(b"".join(LINES[:500]))
+    copy.write_bytes(b"".join(LINES[:400]))
     document = ui.open_recording(window, copy, spec="none")
     ui.press(window, "End")
     before = document.cursor.call
-    rewrite(document, LINES[:1000])
-    assert before < document.cursor.call == len(document.log.calls) == document.timeline.calls
+    rewrite(document, LINES[:700])
+    assert before < document.cursor.call == len(document.log.calls) == document.timeline.calls < 70
     ui.press(window, "Left")
     before = document.cursor
     rewrite(document, LINES)

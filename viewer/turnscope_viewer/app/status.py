@@ -4,7 +4,7 @@ from bisect import bisect_right
 from typing import TYPE_CHECKING, NamedTuple
 
 from PySide6.QtCore import QTimer
-from PySide6.QtWidgets import QProgressBar, QStatusBar, QWidget
+from PySide6.QtWidgets import QProgressBar, QSizePolicy, QStatusBar, QWidget
 
 from turnscope.text import plural
 from turnscope_viewer.widgets.chart import round_number
@@ -12,6 +12,7 @@ from turnscope_viewer.widgets.controls import IconButton, LinkButton, Pill
 from turnscope_viewer.widgets.panel import Panel, row
 from turnscope_viewer.widgets.table import Column, RowsModel, Table
 from turnscope_viewer.widgets.text import Label, tooltip
+from turnscope_viewer.widgets.theme import theme
 
 if TYPE_CHECKING:
     from turnscope.session import Session
@@ -55,11 +56,13 @@ class StatusBar(QStatusBar):
         self.progress.setAccessibleName("Progress")
         self.progress.setFixedWidth(120)
         self._forget = QTimer(self, singleShot=True, interval=_REMARK_MS)
-        self._forget.timeout.connect(self.remark.clear)
+        self._forget.timeout.connect(lambda: self.remark.setText(""))
         layout = row(
-            self.summary, self.problems, self.state, self.note, self.remark, None,
+            self.summary, self.problems, self.state, self.remark, self.note, None,
             self.activity, self.progress, self.cancel, self.basis, self.tokenizer, self.limit, spacing=10,
         )  # fmt: skip
+        self.note.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Preferred)  # the first to give way
+        layout.setStretchFactor(self.note, 1000)
         layout.setContentsMargins(11, 0, 8, 0)
         content = QWidget()
         content.setLayout(layout)
@@ -142,6 +145,7 @@ class ProblemsPanel(Panel):
         self._session: Session | None = None
         self.wanted = False
         self.add_header(IconButton("x", "Close the problems", self.toggle))
+        self.table.setMinimumHeight(4 * theme.row_height)
         self.table.row_chosen.connect(self._go)
 
     def toggle(self) -> None:

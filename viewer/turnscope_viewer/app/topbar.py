@@ -110,7 +110,7 @@ class DocumentTabs(QWidget):
         super().__init__()
         self._window = window
         self._listed: list[Document] = []
-        self.tabs = QTabBar(expanding=False, elideMode=Qt.TextElideMode.ElideMiddle)
+        self.tabs = QTabBar(expanding=False, elideMode=Qt.TextElideMode.ElideNone)
         self.tabs.setAccessibleName("Open recordings")
         self.tabs.setFocusPolicy(Qt.FocusPolicy.TabFocus)
         self.tabs.currentChanged.connect(self._chosen)
@@ -136,9 +136,10 @@ class DocumentTabs(QWidget):
         while self.tabs.count():
             self.tabs.removeTab(0)
         for index, document in enumerate(documents):
-            self.tabs.addTab(button_text(document.title, 48))
+            self.tabs.addTab(button_text(document.title, 36))
             self.tabs.setTabToolTip(index, tooltip(str(document.origin.path)))
             close = IconButton("x", f"Close {document.title}", partial(self._window.close_document, document))
+            close.setObjectName("close")
             self.tabs.setTabButton(index, QTabBar.ButtonPosition.RightSide, close)
 
     def _chosen(self, index: int) -> None:
