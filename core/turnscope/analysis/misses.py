@@ -8,11 +8,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from turnscope.analysis.trace import heirs
 from turnscope.context.facts import Facts, Finder, facts_of
 from turnscope.context.timeline import FIRST_GONE, Ints, Timeline
 from turnscope.events.terms import KINDS, STATES
 
-_SUMMARIZED = STATES.index("summarized")
+_SUMMARIZED, _DROPPED = STATES.index("summarized"), STATES.index("dropped")
 _CONVERSATION = [KINDS.index(kind) for kind in ("user", "assistant", "tool_call", "tool_result")]
 _EXCERPT = 70
 
@@ -144,14 +145,13 @@ def _held_until(facts: Facts, fact: Ints, start: Ints, stop: Ints, calls: int) -
 def _under_opaque_summary(timeline: Timeline) -> Ints:
     """By span: the call up to which an opaque summary stands for the block, itself or through later ones; else 0."""
     spans = timeline.spans
-    lasts = np.zeros(timeline.calls + 3, np.int64)  # by the call at which a summary came in
-    summaries = [timeline.block(id) for id in np.flatnonzero(timeline.kinds == KINDS.index("summary")).tolist()]
-    for summary in sorted(summaries, key=lambda block: -block.entered):
-        for span in timeline.spans_of(summary.id) if summary.opaque else ():
+    lasts = np.zeros(timeline.calls + 3, np.int64)  # by the call at which blocks were summarized
+    for call, summaries in sorted(heirs(timeline).items(), reverse=True):
+        for span in (span for id in summaries if timeline.block(id).opaque for span in timeline.spans_of(id)):
             if spans.state[span] < FIRST_GONE:
-                lasts[summary.entered] = max(lasts[summary.entered], spans.stop[span])
-            elif spans.state[span] == _SUMMARIZED:
-                lasts[summary.entered] = max(lasts[summary.entered], lasts[spans.start[span]])
+                lasts[call] = max(lasts[call], spans.stop[span])
+            elif spans.state[span] in (_SUMMARIZED, _DROPPED):  # the next summary may have taken it in
+                lasts[call] = max(lasts[call], lasts[spans.start[span]])
     return np.where(spans.state == _SUMMARIZED, np.minimum(lasts[spans.start], spans.stop), 0)
 
 

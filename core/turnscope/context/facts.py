@@ -4,12 +4,9 @@ Text is cut into words once, and each different word is searched once, so the wo
 facts x blocks. A text holds a fact if it contains it, exactly as a search for it would find.
 """
 
-import json
-import re
 import string
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
 from itertools import chain
 from typing import Any
 
@@ -17,65 +14,10 @@ import numpy as np
 
 from turnscope import jobs
 from turnscope.context.log import Block, Log
+from turnscope.context.names import SHORTEST, used_by, words
 from turnscope.context.timeline import Ints
 
-SHORTEST, LONGEST = 5, 200
-_WORD_BYTES = (string.ascii_letters + string.digits + "_-./").encode()
-_SPACES = bytes(byte if byte in _WORD_BYTES or byte > 127 else 32 for byte in range(256))
-_ESCAPED_SPACE = re.compile(r"\\[nrtb]")
-_FILE = re.compile(r"[\w.-]*\w\.(?:[a-z][a-z0-9]{0,4})")
-_NAME = re.compile(r"\w+(?:-\w+)*", re.ASCII)
-_COMPOUND = re.compile(r"[a-z][A-Z]|[A-Z]{2}[a-z]{2}|[A-Za-z0-9]_+[A-Za-z0-9]")
-_CODE = re.compile(r"(?=.*\d.*\d)(?=.*[A-Za-z])")
-
-
-def words(text: str) -> set[bytes]:
-    """The runs of characters that a fact can be made of."""
-    return set(text.encode(errors="replace").translate(_SPACES).split())
-
-
-def _is_distinctive(name: str) -> bool:
-    if name.isdigit():
-        return len(name.rstrip("0")) >= SHORTEST - 1
-    return len(name) >= 7 and bool(_COMPOUND.search(name) or _CODE.match(name))
-
-
-@lru_cache(maxsize=1 << 16)
-def _distinctive_in(word: bytes) -> tuple[str, ...]:
-    if not SHORTEST <= len(word) <= 10 * LONGEST:
-        return ()
-    text = word.decode(errors="replace").strip(".-")
-    found = [name for name in _NAME.findall(text) if _is_distinctive(name)]
-    segments = [segment for segment in text.split("/") if segment.strip(".")]
-    if segments and "/" in text and (text.count("/") > 1 or _FILE.fullmatch(segments[-1])) and len(segments) > 1:
-        found.append(tail) if (tail := "/".join(segments[-2:])) in text else None
-    elif segments and _FILE.fullmatch(segments[-1]):
-        found.append(segments[-1])
-    return tuple(name for name in found if SHORTEST <= len(name) <= LONGEST)
-
-
-def distinctive(text: str) -> list[str]:
-    """The identifiers, paths, addresses, hashes and long numbers of a text, in order and each once."""
-    ordered = dict.fromkeys(_ESCAPED_SPACE.sub(" ", text).encode(errors="replace").translate(_SPACES).split())
-    return list(dict.fromkeys(chain.from_iterable(map(_distinctive_in, ordered))))
-
-
-def _values(given: Any) -> Iterator[str]:
-    waiting = [given]
-    while waiting:
-        value = waiting.pop()
-        if isinstance(value, dict | list):
-            waiting += reversed(value.values() if isinstance(value, dict) else value)
-        else:
-            yield str(value)
-
-
-def used_by(arguments: str) -> list[str]:
-    """The distinctive strings of a tool call. The names of its parameters come from the tool's schema, so are none."""
-    try:
-        return distinctive("\n".join(_values(json.loads(arguments))))
-    except (ValueError, RecursionError):
-        return distinctive(arguments)
+_IN_A_NAME = frozenset((string.ascii_letters + string.digits + "_").encode())
 
 
 class Finder(dict[bytes, tuple[int, ...]]):
@@ -90,15 +32,25 @@ class Finder(dict[bytes, tuple[int, ...]]):
     def __missing__(self, word: bytes) -> tuple[int, ...]:
         numbers, lengths = self._numbers, self._lengths
         self[word] = found = tuple(
-            numbers[part]
+            numbers[part] if _stands_alone(word, start, start + length) else ~numbers[part]
             for start in range(len(word) - SHORTEST + 1)
             for length in lengths.get(word[start : start + SHORTEST], ())
             if (part := word[start : start + length]) in numbers
         )
         return found
 
+    def matches(self, text: str) -> set[int]:
+        """The numbers of the strings in a text; `~number` for one that is only part of a longer name."""
+        return set(chain.from_iterable(map(self.__getitem__, set(words(text)))))
+
     def find(self, text: str) -> set[int]:
-        return set(chain.from_iterable(map(self.__getitem__, words(text))))
+        return {max(number, ~number) for number in self.matches(text)}
+
+
+def _stands_alone(word: bytes, start: int, end: int) -> bool:
+    after_escape = start == 1 and word[0] in b"nrt"  # the rest of a line break or a tab, in JSON
+    opens = start == 0 or after_escape or word[start - 1] not in _IN_A_NAME
+    return opens and (end >= len(word) or word[end] not in _IN_A_NAME)
 
 
 @dataclass(frozen=True)
@@ -154,12 +106,12 @@ def _gather(log: Log) -> Facts:
         jobs.progress(block.id / len(blocks) / 3, "Finding facts")
     finder, held = Finder(numbers), list[tuple[int, ...]]()
     for text in log.texts:
-        held.append(tuple(finder.find(text or "")))
+        held.append(tuple(finder.matches(text or "")))
         jobs.progress((1 + 2 * len(held) / len(blocks)) / 3, "Finding facts")
     (use_fact, use_block), (held_fact, held_block) = _pairs(used), _pairs(held)
 
     origins = np.full(len(numbers), len(blocks) + 1, np.int64)
-    np.minimum.at(origins, held_fact, held_block)
+    np.minimum.at(origins, held_fact[held_fact >= 0], held_block[held_fact >= 0])
     brings = np.array([False, *map(_brings_facts, blocks), False])
     entered = np.array([0, *(block.entered for block in blocks), 0], np.int64)
     use_call = np.array([0, *(block.call for block in blocks)], np.int64)[use_block]
@@ -167,19 +119,23 @@ def _gather(log: Log) -> Facts:
     # The system prompt, which most recordings lack, names the working folder and the tools.
     is_fact[list(finder.find(" ".join({log.info.cwd or "", *(block.tool for block in blocks)})))] = False
     uses = np.flatnonzero(is_fact[use_fact] & (entered[origins[use_fact]] <= use_call))
+    # Where a use names a path, its file's name is no second fact.
+    candidates = list(numbers)
+    file_names = np.array([numbers.get(name.partition("/")[2], -1) for name in candidates], np.int64)
+    row = use_block[uses] * (len(numbers) + 1)
+    uses = uses[~np.isin(row + use_fact[uses], row + file_names[use_fact[uses]])]
     uses = uses[np.argsort(use_call[uses], kind="stable")]
 
     kept = np.unique(use_fact[uses])
     renumbered = np.full(len(numbers), -1, np.int64)
     renumbered[kept] = np.arange(len(kept))
-    holds = np.flatnonzero(renumbered[held_fact] >= 0)
-    holds = holds[np.argsort(held_fact[holds], kind="stable")]
-    candidates = list(numbers)
+    held_fact = renumbered[np.maximum(held_fact, ~held_fact)]
+    holds = np.unique((held_fact * (len(blocks) + 1) + held_block)[held_fact >= 0])
     return Facts(
         names=[candidates[fact] for fact in kept],
         origins=origins[kept],
-        held_fact=renumbered[held_fact[holds]],
-        held_block=held_block[holds],
+        held_fact=holds // (len(blocks) + 1),
+        held_block=holds % (len(blocks) + 1),
         use_fact=renumbered[use_fact[uses]],
         use_block=use_block[uses],
         use_call=use_call[uses],

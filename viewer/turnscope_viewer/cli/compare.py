@@ -38,7 +38,7 @@ def _print_misses(label: str, run: comparing.Run) -> None:
 @click.command()
 @click.argument("files", nargs=-1, required=True, metavar="FILE...")
 @click.option("-s", "--strategy", "specs", multiple=True, metavar="SPEC",
-              help="A strategy to simulate; repeat it for more.  [default, for one file: window(blocks=30), actx]")  # fmt: skip
+              help="Simulate this; repeat it for more.  [default for one file: window(blocks=30), actx]")  # fmt: skip
 @click.option("--misses", "with_misses", is_flag=True, help="List every miss, with its evidence.")
 @options.simulating
 @options.as_json
