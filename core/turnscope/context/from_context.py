@@ -115,6 +115,8 @@ class ContextEvents:
             event["id"], kind, event.get("role") or _ROLES.get(kind, "user"), message, self.draft.line, row
         )
         block.label, block.extra = event.get("label") or "", event.get("extra")
+        if event.get("late"):
+            block.entered = max(len(self.ledger.calls), 1)
         if event.get("last"):
             block.place = LAST
         elif follower := self.ledger.by_ref.get(event.get("before") or ""):
@@ -137,7 +139,7 @@ class ContextEvents:
         )  # fmt: skip
 
     def _change(self, event: Json) -> None:
-        cause, state = self._cause(event), event["state"]
+        cause, state, known = self._cause(event), event["state"], len(self.ledger.changes)
         for block in self.ledger.resolve(event["blocks"]):
             if block.kind == "media" and block.pair and state != "full" and block.ref not in event["blocks"]:
                 self.ledger.change(block, state if state in ("summarized", "rewound") else "dropped", None, None, cause)
@@ -145,6 +147,8 @@ class ContextEvents:
                 self.ledger.change(
                     block, state, None if state == "full" else event.get("text"), event.get("size"), cause
                 )
+        for change in self.ledger.changes[known:] if event.get("late") else ():
+            change.call = max(change.call - 1, self.ledger.blocks[change.block - 1].entered)
 
     def _set(self, event: Json) -> None:
         self.ledger.set(self.ledger.resolve(event["blocks"]), event.get("state", "dropped"), self._cause(event))

@@ -75,6 +75,16 @@ class FieldAutoPromoted(_Staged):
     prompt_preview_chars: Count | None = None
 
 
+Event = (
+    BudgetCheck | ActionCompacted | TombstoneCreated | CheckpointCreated | CheckpointCleared | RelevanceRanking
+    | FieldAutoPromoted
+)  # fmt: skip
+
+
+class ModelUsage(Model):
+    model: str | None = None
+
+
 class TurnPayload(Model):
     """One entry's code and output. It has neither `kind` nor `type`."""
 
@@ -84,5 +94,6 @@ class TurnPayload(Model):
     output: str
     is_error: bool = False
     thought: str | None = None
-    usage: list[dict[str, Any]] | None = None
+    result: Any = None
+    usage: list[ModelUsage] | None = None
     chat_log_messages: list[dict[str, Any]] | None = None

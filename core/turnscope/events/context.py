@@ -92,6 +92,8 @@ class ContextBlock(EventModel):
     before: str | None = None
     last: StrictBool = False
     """Stays at the end of the prompt."""
+    late: StrictBool = False
+    """It was already in the prompt of the latest call."""
     compaction: str | None = None
     extra: dict[str, Any] | None = None
 
@@ -109,6 +111,8 @@ class ContextChange(_Changing):
     """From the next call on, these blocks are in this state. A shorter form with no text is unknown."""
 
     type: Literal["context:change"] = "context:change"
+    late: StrictBool = False
+    """It held already for the latest call."""
     state: State
     text: str | None = None
     size: Count | None = None

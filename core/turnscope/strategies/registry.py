@@ -19,6 +19,8 @@ BUILT_IN = (
     "axon.window:Window",
     "mask:Mask",
     "dedupe:Dedupe",
+    "ax.distill:Distill",
+    "ax.tombstone:Tombstone",
     "digest:Digest",
     "hindsight:Hindsight",
 )  # fmt: skip

@@ -128,6 +128,8 @@ class _Script:
         Growth goes to the band. A fall is taken from the blocks in proportion, since a strategy that sends few
         blocks cannot lose what it never sent.
         """
+        if recorded.ruler.unit == "chars":  # these sizes are exact, so the recorded band holds under any strategy
+            return recorded.unrecorded, recorded.factors
         calls = recorded.calls + 1
         spans, steps = recorded.spans, np.zeros(calls + 2, np.int64)
         np.add.at(steps, spans.start, spans.size)

@@ -1,0 +1,1 @@
+"""Ax's action log hygiene, for any recording: an entry is one tool call and its result."""
