@@ -1,0 +1,180 @@
+"""Files as people really save them, and the limits."""
+
+import gzip
+import json
+import random
+import subprocess
+import sys
+
+import pytest
+import zstandard
+
+import turnscope
+from support import data
+from support.checks import assert_sizes_add_up, sent_texts
+from support.terminal import run, run_json
+
+CLEAN = ["damaged/compact-boundary.jsonl", "axle/subagents.jsonl", "damaged/pi-nested-compaction.jsonl"]
+
+
+def lines(records, **options):
+    return "".join(json.dumps(record, ensure_ascii=False, **options) + "\n" for record in records)
+
+
+SAVED = {
+    "BOM": lambda r: lines(r).encode("utf-8-sig"),
+    "CRLF": lambda r: lines(r).replace("\n", "\r\n").encode(),
+    "blank lines": lambda r: ("\n" + lines(r).replace("\n", "\n \n")).encode(),
+    "no last newline": lambda r: lines(r).rstrip().encode(),
+    "sorted keys": lambda r: lines(r, sort_keys=True).encode(),
+    "pretty records": lambda r: lines(r, indent=2).encode(),
+    "pretty array": lambda r: json.dumps(r, indent=1).encode("utf-8-sig"),
+    "array on a line": lambda r: json.dumps(r).encode(),
+    "array of lines": lambda r: ("[" + ",\n".join(map(json.dumps, r)) + "]").encode(),
+    "UTF-16": lambda r: lines(r).replace("\n", "\r\n").encode("utf-16"),
+    "gzip": lambda r: gzip.compress(lines(r).encode()),
+    "zstd": lambda r: zstandard.compress(lines(r).encode()),
+    "two files joined, each with a BOM": lambda r: b"".join(lines(part).encode("utf-8-sig") for part in (r[:2], r[2:])),
+}
+
+
+@pytest.mark.parametrize("name", CLEAN)
+@pytest.mark.parametrize("way", SAVED)
+def test_it_reads_like_the_clean_file(name, way, tmp_path):
+    (path := tmp_path / "saved").write_bytes(SAVED[way](data.read_lines(data.case(name))))
+    saved, clean = turnscope.open(path), turnscope.open(data.case(name))
+    assert saved.stats() == clean.stats()
+    assert saved.recorded.sizes.tolist() == clean.recorded.sizes.tolist()
+
+
+def test_standard_input():
+    path = data.case(CLEAN[0])
+    assert run_json("stats", "-", input=path.read_bytes()) == run_json("stats", path)
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (None, "does not exist"),
+        (b"", "is empty"),
+        (b"\n \r\n", "is empty"),
+        (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "binary"),
+        (b"name,size\na,1\n", "line 1 cannot be read"),
+        (b'{"hello": "world"}\n', "not a recording that any reader knows"),
+        (b"[]", "holds no records"),
+        (b"\x1f\x8b\x08\0\0\0", "compressed data"),
+    ],
+)
+def test_a_file_that_is_no_recording_gets_one_sentence(content, cause, tmp_path):
+    if content is not None:
+        (tmp_path / "file").write_bytes(content)
+    message = run("stats", tmp_path / "file", exit_code=2).stderr
+    assert cause in message
+    assert "claude-code" in message
+    assert message.count("\n") == 1
+
+
+def test_damage_costs_only_its_own_line(tmp_path):
+    whole = data.case(CLEAN[0]).read_bytes().splitlines(keepends=True)
+    damaged = [
+        b'se":1}}\n',
+        whole[0],
+        b"\0" * 40 + whole[1],
+        whole[2].rstrip() + whole[3],
+        b"17\n",
+        b'"caf\xe9"\n',
+        *whole[4:],
+    ]
+    (path := tmp_path / "s.jsonl").write_bytes(b"".join(damaged))
+    session = turnscope.open(path)
+    assert [problem.line for problem in session.log.problems] == [1, 3, 4, 5, 6]
+    assert sent_texts(session.recorded) == sent_texts(turnscope.open(data.case(CLEAN[0])).recorded)
+    assert "line 6: not UTF-8" in run("stats", path).stderr
+
+
+@pytest.mark.parametrize("way", ["gzip", "pretty array"])
+def test_a_file_cut_short_keeps_what_it_has(way, tmp_path):
+    content = SAVED[way](data.read_lines(data.case("axle/coding-session.jsonl")))
+    (path := tmp_path / "cut").write_bytes(content[: len(content) // 2])
+    stats = turnscope.open(path).stats()
+    assert 20 < stats["calls"] < 70
+    assert len(stats["problems"]) == 1
+
+
+def test_nesting_past_the_limits_refuses_that_line(tmp_path):
+    event = {"type": "turn:start", "turnId": "t"}
+    nested = [event := {"type": "action:child-event", "turnId": "t", "partId": "p", "event": event} for _ in range(33)]
+    deep = [f'{{"type":"x","v":{"[" * depth}{"]" * depth}}}\n' for depth in (190, 201, 100_000)]
+    (path := tmp_path / "deep.jsonl").write_text(lines(nested[-2:]) + "".join(deep))
+    too_deep = "JSON nested more than 200 deep"
+    assert turnscope.open(path).log.problems == [
+        (2, "subagents are nested more than 32 deep"),
+        (4, too_deep),
+        (5, too_deep),
+    ]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the memory cap is set with RLIMIT_DATA")
+@pytest.mark.parametrize("compressed", [False, True])
+def test_a_line_over_the_limit_is_refused_under_a_memory_cap(compressed, tmp_path):
+    first, *rest = data.case(CLEAN[0]).read_bytes().splitlines(keepends=True)
+    with (path := tmp_path / "huge").open("wb") as file:
+        if compressed:
+            file.write(gzip.compress(first) + gzip.compress(b"x" * 10**6) * 300 + gzip.compress(b"\n" + b"".join(rest)))
+        else:
+            file.write(first)
+            file.seek(300 * 10**6, 1)
+            file.write(b"\n" + b"".join(rest))
+    capped = "import resource as r; r.setrlimit(r.RLIMIT_DATA, (2 * 10**8,) * 2); from turnscope_viewer.cli import main; main()"
+    stats = json.loads(subprocess.check_output([sys.executable, "-c", capped, "stats", path, "--json"]))
+    assert stats["problems"] == [{"line": 2, "message": "longer than the limit of 256 MB"}]
+    assert stats["calls"] == 3
+
+
+ODD = [None, True, -1, 1.5, 10**30, "", "x", "\ud83d", [], [None], [[]], {}, {"type": 1}]
+
+
+def mutate(records, rng):
+    records = json.loads(json.dumps(records))
+    for _ in range(rng.randint(1, 6)):
+        if rng.random() < 0.25:
+            records.insert(
+                rng.randrange(len(records)), rng.choice([records.pop(rng.randrange(len(records))), *records])
+            )
+            continue
+        holder, key = records, rng.randrange(len(records))
+        while isinstance(holder[key], dict | list) and holder[key] and rng.random() < 0.85:
+            holder = holder[key]
+            key = rng.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
+        holder[key] = json.loads(json.dumps(rng.choice(ODD)))
+    content = bytearray("".join(json.dumps(record) + "\n" for record in records).encode())
+    if rng.random() < 0.3:
+        start = rng.randrange(len(content))
+        content[start : start + rng.randrange(80)] = rng.randbytes(rng.randrange(3))
+    return content
+
+
+MUTATED = [
+    *CLEAN, "damaged/split-message-usage.jsonl", "damaged/codex-repeated-token-count.jsonl", "axle/failures.jsonl",
+    "axle/annotations-citations.jsonl", "ax/two-forwards-with-turns.jsonl", "recordings/claude-code/inline-sidechains.jsonl",
+    "recordings/axon/tally-resumed.events.jsonl", "recordings/schema-samples/claude-code-shapes.jsonl",
+]  # fmt: skip
+
+
+@pytest.mark.parametrize("name", MUTATED)
+def test_mutated_recordings_give_no_traceback(name, tmp_path):
+    records = data.read_lines(data.shared(name) if name.startswith("recordings") else data.case(name))
+    opened = 0
+    for seed in range(40):
+        (path := tmp_path / f"{seed}.jsonl").write_bytes(mutate(records, random.Random(seed)))
+        try:
+            session = turnscope.open(path, index=False)
+        except turnscope.RecordingError:
+            continue
+        opened += 1
+        json.dumps(session.stats())
+        for timeline in (session.recorded, session.simulate("window(blocks=3)+actx")):
+            assert_sizes_add_up(timeline)
+        for row in range(len(session.log.outline.rows)):
+            session.log.outline.fold(row)
+    assert opened > 30

@@ -1,0 +1,52 @@
+import operator
+import os
+import time
+
+import pytest
+
+import turnscope
+from turnscope.jobs import JobError, Runner, on_all_cores
+
+
+@pytest.fixture
+def runner():
+    runner = Runner(workers=1)
+    yield runner
+    runner.close()
+
+
+def outcome(runner, function, *arguments):
+    results = []
+    runner.submit(function, *arguments, on_done=results.append, on_error=results.append)
+    for _ in range(600):
+        runner.poll(0.1)
+        if results:
+            return results[0]
+    raise AssertionError("the job never ended")
+
+
+def test_results_and_errors_come_back_from_one_warm_worker(runner):
+    worker = outcome(runner, os.getpid)
+    assert isinstance(outcome(runner, turnscope.open, "no such file"), turnscope.RecordingError)
+    assert "ZeroDivisionError" in outcome(runner, operator.truediv, 1, 0).details
+    assert outcome(runner, os.getpid) == worker != os.getpid()
+
+
+def test_a_worker_that_dies_gives_a_message_and_is_replaced(runner):
+    error = outcome(runner, os._exit, 9)
+    assert isinstance(error, JobError)
+    assert "exit code 9" in str(error)
+    assert outcome(runner, operator.add, 1, 2) == 3
+
+
+def test_cancelling_ends_a_worker_that_does_not_listen(runner):
+    worker, heard = outcome(runner, os.getpid), []
+    runner.submit(time.sleep, 600, on_done=heard.append, on_error=heard.append).cancel()
+    assert outcome(runner, os.getpid) != worker
+    assert heard == []
+
+
+def test_all_cores_gives_every_result_and_each_failure():
+    results = dict(on_all_cores(operator.truediv, [(6, 3), (1, 0), (9, 3)]))
+    assert (results[0], results[2]) == (2, 3)
+    assert isinstance(results[1], JobError)
