@@ -142,13 +142,34 @@ def _files() -> list[tuple[float, int, Path]]:
     return found
 
 
+def library_path() -> Path:
+    """The library's table and search index, which count towards the cap."""
+    return cache_folder("index") / "library.sqlite"
+
+
+def library_cap() -> int:
+    return cap() // 2
+
+
+def library_size() -> int:
+    with suppress(OSError):
+        return library_path().stat().st_size
+    return 0
+
+
+def clear_library() -> None:
+    for path in library_path().parent.glob("library.sqlite*"):
+        with suppress(OSError):
+            path.unlink()
+
+
 def size() -> int:
-    return sum(size for _, size, _ in _files())
+    return library_size() + sum(size for _, size, _ in _files())
 
 
 def trim(keep: IndexFile) -> None:
     """Delete the older readings that this one has outgrown, then the least recently used files over the cap."""
-    room, kept = cap(), keep.path.stat().st_size if keep.path.exists() else 0
+    room, kept = cap() - library_size(), keep.path.stat().st_size if keep.path.exists() else 0
     for used, size, path in sorted(_files(), reverse=True):
         outdated = path.parent == keep.path.parent and used < time.time() - OUTDATED_AFTER and size <= kept
         if path != keep.path and (outdated or size > room):
@@ -158,5 +179,6 @@ def trim(keep: IndexFile) -> None:
 
 
 def clear() -> None:
+    clear_library()
     for _, _, path in _files():
         IndexFile(path).delete()

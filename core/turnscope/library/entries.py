@@ -1,0 +1,68 @@
+"""Reading files into the library's entries. This runs in worker processes."""
+
+import os
+import zlib
+
+import numpy as np
+
+from turnscope.analysis.cost import cost_of, reported_cost
+from turnscope.analysis.query import unescaped
+from turnscope.context.prices import prices_of
+from turnscope.errors import TurnscopeError
+from turnscope.library.catalog import Entry, Row, Text
+from turnscope.loading import opening
+from turnscope.session import Session
+from turnscope.text import first_line, mend
+
+
+def read_entries(paths: list[bytes]) -> list[Entry]:
+    return [_entry(os.fsdecode(path)) for path in paths]
+
+
+def failed(error: Exception) -> Entry:
+    cause = str(error) if isinstance(error, TurnscopeError) else f"{type(error).__name__}: {error}"
+    return Entry(None, [], 0, first_line(cause.partition("; Turnscope reads")[0], 500))
+
+
+def _entry(path: str) -> Entry:
+    try:
+        session = opening.open(path, index=False, count=False)
+        return Entry(_row(path, session), *_texts(session))
+    except Exception as error:  # one bad file never stops a scan
+        return failed(error)
+
+
+def _row(path: str, session: Session) -> Row:
+    info, stats = session.log.info, session.stats()
+    title, project = (first_line(text) if text else None for text in (info.title, info.cwd))
+    peak = None if stats["peak"] is None else min(stats["peak"], 2**62)
+    return Row(
+        path, title, project, first_line(info.agent or info.format), info.started or os.path.getmtime(path),
+        stats["calls"], peak, stats["compactions"], *_cost(session), stats["peak_basis"], info.unit, info.format,
+        len(stats["problems"]),
+    )  # fmt: skip
+
+
+def _cost(session: Session) -> tuple[float | None, str | None]:
+    if not session.log.calls or prices_of(session.log).unit != "usd":
+        return None, None
+    if (reported := reported_cost(session.recorded)) is not None:
+        return float(np.nansum(reported)), "reported"
+    return cost_of(session.recorded, session.recorded).total, "estimated"
+
+
+def _texts(session: Session) -> tuple[list[Text], int]:
+    log, texts, weight = session.log, [], 0
+    for block, text in zip(log.blocks, log.texts, strict=True):
+        if text:
+            data = mend(_searchable(text)).encode()
+            packed = zlib.compress(data, 1)
+            texts.append(Text(block.id, min(block.entered, len(log.calls)), block.kind, packed))
+            weight += 2 * len(packed) + len(data) // 4 + 60  # the word index follows both the variety and the length
+    return texts, weight
+
+
+def _searchable(text: str) -> str:
+    """In JSON the `n` of an escaped line break would be glued to the word after it."""
+    plain = unescaped(text) if "\\" in text else None
+    return text if plain is None else plain

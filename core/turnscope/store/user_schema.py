@@ -1,0 +1,25 @@
+"""The migrations of the user's database. Never edit one: add another, and raise `user_file.SCHEMA_VERSION`."""
+
+import sqlite3
+
+from sqlite_utils import Database, Migrations
+
+migrations = Migrations("turnscope")
+
+
+@migrations()
+def first_tables(db: Database) -> None:
+    anchor = {"family": str, "blocks": int, "calls": int, "digest": str, "reply": int, "reply_chars": int}
+    db.table("anchors").create({"id": int, **anchor, "path": bytes, "head_size": int, "head": str}, pk="id")
+    db.table("anchors").create_index(["family"])
+    db.table("marks").create(
+        {"id": int, "anchor": int, "call": int, "block": int, "note": str, "saved": float}, pk="id"
+    )
+    db.table("watches").create({"id": int, "anchor": int, "text": str, "regex": int, "ignore_case": int}, pk="id")
+    db.table("strategies").create({"name": str, "spec": str}, pk="name")
+    db.table("folders").create({"path": bytes}, pk="path")
+
+
+def migrate(connection: sqlite3.Connection) -> None:
+    """Inside the caller's transaction."""
+    migrations.apply(Database(connection, execute_plugins=False))
