@@ -20,18 +20,32 @@ if TYPE_CHECKING:
     from turnscope.session import Session
     from turnscope.strategies.base import Strategy
     from turnscope.strategies.context import Context
-    from turnscope.strategies.setup import Setup
+    from turnscope.strategies.setup import Endpoint, Setup
     from turnscope.transcript import Transcript
 
 __all__ = [
-    "Block", "Context", "Emitter", "Reader", "RecordingError", "Session", "Setup", "SpecError", "Strategy", "Timeline",
-    "Transcript", "TurnscopeError", "__version__", "open",
+    "Block",
+    "Context",
+    "Emitter",
+    "Endpoint",
+    "Reader",
+    "RecordingError",
+    "Session",
+    "Setup",
+    "SpecError",
+    "Strategy",
+    "Timeline",
+    "Transcript",
+    "TurnscopeError",
+    "__version__",
+    "open",
 ]  # fmt: skip
 
 _HOMES = {
     "Block": "context.log",
     "Context": "strategies.context",
     "Emitter": "readers.emitter",
+    "Endpoint": "strategies.setup",
     "Reader": "readers.base",
     "Session": "session",
     "Setup": "strategies.setup",

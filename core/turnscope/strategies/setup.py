@@ -1,10 +1,40 @@
 """What the user sets for all strategies at once."""
 
 from dataclasses import dataclass
+from urllib.parse import urlsplit
 
 from turnscope.errors import SpecError
 
 COUNTERS = ("default", "actx")
+
+
+@dataclass(frozen=True)
+class Endpoint:
+    """A model behind an API like OpenAI's. No message quotes a bad value, which may be a key in the wrong place."""
+
+    url: str
+    model: str
+    key_variable: str = "OPENAI_API_KEY"
+    """The name of the environment variable that holds the key."""
+
+    def __post_init__(self) -> None:
+        try:
+            parts = urlsplit(self.url)
+            valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+        except ValueError:
+            valid = False
+        if not valid or not self.url.isprintable():
+            raise SpecError("The model's URL must read like http://localhost:11434/v1.")
+        if "@" in parts.netloc or parts.query or parts.fragment:
+            raise SpecError("The model's URL cannot hold a password or a query. Put the key in the environment.")
+        if not self.model.strip():
+            raise SpecError("The model needs a name, as its endpoint knows it.")
+        if not (self.key_variable.isidentifier() and self.key_variable.isupper()):
+            raise SpecError("Give the name of the key's environment variable, such as OPENAI_API_KEY, not the key.")
+
+    @property
+    def host(self) -> str:
+        return urlsplit(self.url).netloc
 
 
 @dataclass(frozen=True)
@@ -21,6 +51,8 @@ class Setup:
     """No strategy alters a block that holds one of these texts."""
     plugins: tuple[str, ...] = ()
     """Python files that define strategies."""
+    endpoint: Endpoint | None = None
+    """The model that strategies may ask. Set it only once the user has agreed to `consent.disclosure`."""
     compact_at_calls: tuple[int, ...] = ()
     """ "Compact here": triggered strategies run before these calls, however small the context is."""
     auto_compact: bool = True

@@ -13,6 +13,7 @@ from turnscope.errors import SpecError, TurnscopeError
 from turnscope.events.terms import GONE
 from turnscope.strategies.base import Strategy
 from turnscope.strategies.context import Context, Model
+from turnscope.strategies.model import ChatModel
 from turnscope.strategies.setup import Setup
 from turnscope.strategies.spec import Plan, parse
 
@@ -31,7 +32,7 @@ def simulate(recorded: Timeline, plan: Plan | str, setup: Setup | None = None, m
     limit = Limit(setup.limit, "user") if setup.limit else working_limit(recorded)
     if setup.reserve >= limit.size:
         raise SpecError(f"The reserve must be under the limit of {limit.size:,}, not {setup.reserve:,}.")
-    context = Context(recorded, setup, limit.size, model)
+    context = Context(recorded, setup, limit.size, model or (ChatModel(setup.endpoint) if setup.endpoint else None))
     script = _Script(context, plan.on_recorded)
     strategies = _chained(plan)
     active: set[int] = set()

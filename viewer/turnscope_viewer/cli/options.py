@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 import click
 
 from turnscope.strategies.setup import COUNTERS, Setup
+from turnscope_viewer.cli.consent import ModelRequest
 from turnscope_viewer.cli.output import report_problems
 
 if TYPE_CHECKING:
@@ -42,6 +43,10 @@ _SIMULATING = [
     click.option("--plugin", "plugins", multiple=True,
                  type=click.Path(exists=True, dir_okay=False, resolve_path=True),
                  help="Load strategies from this Python file."),
+    click.option("--model-url", metavar="URL", help="Let strategies ask a model at this OpenAI-compatible endpoint."),
+    click.option("--model", metavar="NAME", help="That model's name."),
+    click.option("--model-key-env", metavar="NAME", help="The variable with its key.  [default: OPENAI_API_KEY]"),
+    click.option("--yes", is_flag=True, help="Send text to that model without being asked first."),
 ]  # fmt: skip
 READER_OPTIONS: tuple[str, ...] = ()
 """The options above that go to the reader. Those named like a field of `Setup` go there."""
@@ -55,6 +60,8 @@ class Opener:
     setup: Setup
     options: dict[str, Any]
     subagent: tuple[int, ...]
+    model: ModelRequest | None = None
+    """`setup` never names the model: only a session from `session` does, once the user has agreed."""
 
     def session(self, path: str, count: bool = True) -> "Session":
         import turnscope
@@ -68,7 +75,7 @@ class Opener:
                 raise turnscope.RecordingError(f"There is no subagent {number}: the recording has {len(rows)}.")
             session = open_subagent(session, rows[number - 1])
         report_problems(path, session.log.problems)
-        return session
+        return self.model.agree(session) if self.model else session
 
     def timeline(self, path: str, spec: str | None) -> "Timeline":
         session = self.session(path)
@@ -88,7 +95,8 @@ def _with_opener(options: list[Any]) -> Callable[[Command], Command]:
             settings = take([field.name for field in fields(Setup)])
             if "threshold" in settings and settings["threshold"] <= Setup.target:
                 settings.setdefault("target", settings["threshold"] / 2)
-            return command(opener=Opener(format, Setup(**settings), take(READER_OPTIONS), subagent), **given)
+            model = ModelRequest.from_options(given) if "model_url" in given else None
+            return command(opener=Opener(format, Setup(**settings), take(READER_OPTIONS), subagent, model), **given)
 
         decorated: Command = run
         for option in reversed(options):

@@ -44,9 +44,9 @@ class Stage:
     def add(self, payload: TurnPayload) -> Step:
         step, out = Step(payload.code, payload.output, payload.is_error), self.out
         logged, whole = step.output, FULL
-        if (cut := _CUT.search(logged)) and isinstance(payload.result, str):
-            if payload.result.startswith(logged[: cut.start()]) and len(payload.result) > len(logged):
-                logged, whole = payload.result, Form("shortened", step.output, step.size, True, "cut when stored")
+        cut, raw = _CUT.search(logged), payload.result
+        if cut and isinstance(raw, str) and len(raw) > len(logged) and raw.startswith(logged[: cut.start()]):
+            logged, whole = raw, Form("shortened", step.output, step.size, True, "cut when it was stored")
         if payload.thought:
             out.thinking(payload.thought, sent=False)
         id = out.new_id()
@@ -158,10 +158,10 @@ class Stage:
     def settle(self, mutable: int | None) -> None:
         """Give every entry the form that it has in the coming call."""
         self._show_stale()
-        if self.entries and not self._has_prompts and mutable is not None and self._expected is not None:
-            if name := self.preset.explain(self._expected - mutable, self.entries):
-                self._set_preset(name)
-                self._show_stale()
+        shortfall = 0 if self._has_prompts or mutable is None or self._expected is None else self._expected - mutable
+        if name := self.preset.explain(shortfall, self.entries):
+            self._set_preset(name)
+            self._show_stale()
         self._stale, self._compacted, self._expected = self._compacted, {}, mutable
 
     def _show_stale(self) -> None:

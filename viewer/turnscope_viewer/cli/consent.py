@@ -1,0 +1,52 @@
+"""Asking in the terminal before recorded text goes to a model."""
+
+import sys
+from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from turnscope.errors import TurnscopeError
+from turnscope.strategies.setup import Endpoint
+from turnscope_viewer.cli.output import say
+
+if TYPE_CHECKING:
+    from turnscope.session import Session
+
+
+@dataclass(frozen=True)
+class ModelRequest:
+    """The model that the options name, and the specs that may ask it."""
+
+    endpoint: Endpoint
+    specs: tuple[str, ...]
+    yes: bool
+
+    @classmethod
+    def from_options(cls, given: dict[str, Any]) -> "ModelRequest | None":
+        """Takes the model's options out of a command's arguments."""
+        url, model, variable, yes = (given.pop(name) for name in ("model_url", "model", "model_key_env", "yes"))
+        if url is None and model is None and variable is None:
+            return None
+        if url is None or model is None:
+            raise click.UsageError("A model needs both --model-url and --model.")
+        specs = tuple(filter(None, [given.get("spec"), *given.get("specs", ())]))
+        if not specs:
+            raise click.UsageError("Only a strategy given with -s can ask a model, as in -s summarize.")
+        return cls(Endpoint(url, model, variable or Endpoint.key_variable), specs, yes)
+
+    def agree(self, session: "Session") -> "Session":
+        """The session with the model in its setup, once the user has been told and has agreed."""
+        from turnscope.strategies.consent import disclosure
+        from turnscope.strategies.spec import parse
+
+        for spec in self.specs:
+            parse(spec, session.setup.plugins)
+        name = session.log.origin.path.name if session.log.origin else "The recording"
+        say(f"{name}: {disclosure(session.recorded, self.specs, session.setup, self.endpoint)}", err=True)
+        if not self.yes:
+            if not sys.stdin.isatty():
+                raise TurnscopeError("Nothing was sent: there is no terminal to ask in. Add --yes to agree.")
+            if not click.confirm("Send it?", err=True):
+                raise TurnscopeError("Nothing was sent.")
+        return session.with_setup(replace(session.setup, endpoint=self.endpoint))
