@@ -12,6 +12,8 @@ ENTRY_POINTS = "turnscope.readers"
 
 BUILT_IN = (
     ("claude-code", "claude_code:ClaudeCodeReader"),
+    ("codex", "codex:CodexReader"),
+    ("pi", "pi:PiReader"),
     ("events", "stream:StreamReader"),
 )  # fmt: skip
 """In the order in which they are asked: the loosest test comes last. Readers may share a format's name."""

@@ -28,6 +28,14 @@ class Tree:
             self.nodes[id] = self.tip
         return self.tip
 
+    def path(self) -> list[Node]:
+        """From the tip back to its root."""
+        nodes, node = [], self.tip
+        while node:
+            nodes.append(node)
+            node = node.parent
+        return nodes
+
     def context(self) -> list[str]:
         """The refs of the prompt at the tip, in order."""
         pieces, node = [], self.tip
