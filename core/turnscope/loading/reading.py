@@ -50,14 +50,14 @@ class Reading:
         sample = self._choose_reader(records) if self.reader is None else []
         assert self.reader
         for line, record, size in chain(sample, records):
+            events: list[Json] = []
             try:
                 if not isinstance(record, dict):
                     raise ValueError("not a JSON object")
-                events = list(self.reader.read(record))
+                events.extend(self.reader.read(record))  # what a reader gave before it failed is kept
             except Exception as error:
                 self.source.problem(line, explain(error))
-            else:
-                yield line, events, size
+            yield line, events, size
 
     def advance(self) -> Iterator[float]:
         """Read what is new into the log, pausing after each megabyte with the share of the file that is done."""

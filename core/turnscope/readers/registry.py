@@ -15,6 +15,8 @@ BUILT_IN = (
     ("codex", "codex:CodexReader"),
     ("pi", "pi:PiReader"),
     ("events", "stream:StreamReader"),
+    ("events", "axle_saved:SavedTurnsReader"),
+    ("messages", "messages:MessagesReader"),
 )  # fmt: skip
 """In the order in which they are asked: the loosest test comes last. Readers may share a format's name."""
 
