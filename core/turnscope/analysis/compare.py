@@ -9,6 +9,7 @@ import numpy as np
 
 from turnscope.analysis.cost import Cost, cost_of, model_error, reported_cost
 from turnscope.analysis.misses import Misses, find_misses
+from turnscope.context.facts import facts_of
 from turnscope.context.prices import CostUnit, Rates, money
 from turnscope.context.timeline import Timeline
 from turnscope.errors import StaleIndexError, TurnscopeError
@@ -104,8 +105,9 @@ def run(session: "Session", spec: str = RECORDED) -> Run:
         return score(session, timeline, title, all(strategy.deployable for strategy in plan.strategies))
     except StaleIndexError:
         raise
-    except TurnscopeError as error:
-        return Run(spec.strip(), title, _file(session), error=str(error))
+    except Exception as error:  # a plugin can also fail late, by leaving a context that makes no sense
+        message = str(error) if isinstance(error, TurnscopeError) else f"{type(error).__name__}: {error}"
+        return Run(spec.strip(), title, _file(session), error=message)
 
 
 def compare(sessions: Sequence["Session"], specs: Iterable[str] = ()) -> "Comparison":
@@ -157,12 +159,16 @@ class Comparison:
         return Difference(share, abs(share) <= max(errors, default=ASSUMED_ERROR) + 1e-9)
 
     def label(self, run: Run) -> str:
-        """Its name, with as much of its file's path as tells it from the others."""
-        files = {other.file for other in self.runs}
-        if len(files) < 2:
+        """Its name, with its file's where there are several."""
+        if len({other.file for other in self.runs}) < 2:
             return run.name
-        file = os.path.relpath(run.file, os.path.commonpath(files))
+        file = self.file_label(run.file)
         return file if run.recorded else f"{file}: {run.name}"
+
+    def file_label(self, file: str) -> str:
+        """Without the folders that all the files share."""
+        folders = [os.path.dirname(run.file) for run in self.runs if run.file]
+        return os.path.relpath(file, os.path.commonpath(folders)) if file else ""
 
     @property
     def headers(self) -> list[str]:
@@ -228,8 +234,7 @@ class Comparison:
 def cost_note(unit: CostUnit, source: str) -> str:
     if unit == "usd":
         return f"Cost is modelled, for input only, at {source}."
-    usual = f"a cached one counts {Rates().cached:g}, a written one {Rates().write:g} unless the usage says otherwise"
-    return f"Cost is modelled, in units of uncached {unit} ({usual}): {source}."
+    return f"Cost is modelled, in uncached {unit} (a cached one counts {Rates().cached:g}), since {source}."
 
 
 def recording_notes(recorded: Run) -> list[str]:
@@ -249,6 +254,12 @@ def recording_notes(recorded: Run) -> list[str]:
         notes.append(
             f"The reported usage cost {money(recorded.reported_cost, cost.unit)}. The model is off by "
             f"{abs(recorded.model_error) * 100:.1f} %, so a smaller difference is a tie."
+        )
+    if any(compaction.summary for compaction in timeline.compactions):
+        notes.append("The requests that wrote the recorded summaries are not in the recording, so are not counted.")
+    if not facts_of(timeline.log).names:
+        notes.append(
+            "No recorded tool call uses a fact from an earlier text, so no miss can be seen, whatever was lost."
         )
     if limit.source == "peak":
         notes.append(f"No limit is known, so the recording's peak of {limit.size:,} {unit} is taken as the limit.")

@@ -1,13 +1,20 @@
 """`turnscope compare`."""
 
+from collections.abc import Callable
+from pathlib import Path
+
 import click
 
 from turnscope.analysis import compare as comparing
+from turnscope.analysis import report
 from turnscope.analysis.misses import excerpt
 from turnscope.context.prices import parse_prices
 from turnscope.strategies.spec import parse
 from turnscope_viewer.cli import options
 from turnscope_viewer.cli.output import print_json, print_table, say
+
+REPORTS: dict[str, Callable[[comparing.Comparison, Path], None]] = dict.fromkeys(report.FORMATS, report.write_report)
+"""What writes a report, by the ending of its name."""
 
 
 def _print_scores(comparison: comparing.Comparison) -> None:
@@ -40,18 +47,27 @@ def _print_misses(label: str, run: comparing.Run) -> None:
 @click.option("-s", "--strategy", "specs", multiple=True, metavar="SPEC",
               help="Simulate this; repeat it for more.  [default for one file: window(blocks=30), actx]")  # fmt: skip
 @click.option("--misses", "with_misses", is_flag=True, help="List every miss, with its evidence.")
+@click.option("--report", "reports", multiple=True, type=click.Path(dir_okay=False, path_type=Path), metavar="OUT",
+              help=f"Also write the comparison to a file: {', '.join(REPORTS)}.")  # fmt: skip
 @options.simulating
 @options.as_json
 def compare(
-    files: tuple[str, ...], specs: tuple[str, ...], with_misses: bool, opener: options.Opener, as_json: bool
-) -> None:
+    files: tuple[str, ...], specs: tuple[str, ...], with_misses: bool, reports: tuple[Path, ...],
+    opener: options.Opener, as_json: bool,
+) -> None:  # fmt: skip
     """Score strategies on a recording, or several recordings against each other: cost against what is lost."""
     specs = specs or (comparing.DEFAULT_SPECS if len(files) == 1 else ())
     for spec in specs:
         parse(spec, opener.setup.plugins)
     if opener.setup.prices:
         parse_prices(opener.setup.prices)
+    for path in reports:
+        if path.suffix.lower() not in REPORTS:
+            raise click.BadParameter(f"{path} must end in one of {', '.join(REPORTS)}.", param_hint="--report")
+        report.check_target(path, list(files))
     comparison = comparing.compare([opener.session(file) for file in files], specs)
+    for path in reports:
+        REPORTS[path.suffix.lower()](comparison, path)
     if as_json:
         figures = comparison.as_json()
         for row, run in zip(figures["runs"], comparison.runs, strict=True) if with_misses else ():

@@ -1,0 +1,1 @@
+"""Sweeps strategies and their parameters over recordings, and recommends a setting."""
