@@ -29,14 +29,19 @@ class Session:
         from turnscope.context.recorded import recorded_timeline
 
         with without_collection():
-            return self._limited(recorded_timeline(self.log, self.counts))
+            recorded = self._limited(recorded_timeline(self.log, self.counts, self.setup.counter == "actx"))
+        if self.setup.instructions:
+            from turnscope.strategies.actx.instructions import with_instructions
+
+            return with_instructions(recorded, self.setup)
+        return recorded
 
     def _limited(self, timeline: "Timeline") -> "Timeline":
         return timeline.limited(find_limit(self.log, timeline.peak, self.setup.limit), self.setup.reserve)
 
     def with_setup(self, setup: Setup) -> "Session":
         twin = Session(self.log, self.counts, setup)
-        if "recorded" in vars(self):
+        if "recorded" in vars(self) and setup.sizing == self.setup.sizing:
             twin.recorded = twin._limited(self.recorded)
         return twin
 

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from itertools import accumulate
 
+from turnscope.context import estimate as actx
 from turnscope.context import tokenizer
 from turnscope.context.log import Block, Change, Log
 from turnscope.events.terms import GONE, SizeBasis
@@ -16,7 +17,7 @@ from turnscope.text import byte_length
 SLACK = 200
 """Tokens by which a step's growth may lie outside half to twice its estimate."""
 ASSUMED_SUMMARY = 1000
-"""For an opaque summary in a recording that reports no size at all."""
+"""For an opaque summary whose size nothing in the recording tells."""
 SHRUNK_THINKING = "the prompt fell with no marker, and earlier thinking is the likely cause"
 
 
@@ -28,6 +29,7 @@ class Ruler:
     counted: bool
     scale: float = 1.0
     calibrated: bool = False
+    like_actx: bool = False
 
     @property
     def basis(self) -> SizeBasis:
@@ -37,6 +39,8 @@ class Ruler:
     def raw(self, text: str) -> int:
         if self.unit == "chars":
             return len(text)
+        if self.like_actx:
+            return actx.text_tokens(text)
         return tokenizer.count(text) if self.counted else (byte_length(text) + 3) // 4
 
     def __call__(self, text: str) -> int:
@@ -71,8 +75,19 @@ def _is_unsized(block: Block) -> bool:
     return block.opaque and block.stated_size is None and block.kind != "thinking"
 
 
+def _is_move(change: Change) -> bool:
+    return change.state == "full" and change.size is None
+
+
+def _is_cut(change: Change) -> bool:
+    return change.state == "shortened" and change.routine and bool(change.text) and change.size is None
+
+
 def _raw_sizes(log: Log, counts: Sequence[int] | None) -> list[int]:
-    """Hidden thinking is as large as the part of its call's output that the visible blocks leave."""
+    """Hidden thinking is as large as the part of its call's output that the visible blocks leave.
+
+    So is signed thinking whose text is far too short for that output: the text is a digest of what is sent back.
+    """
     chars = log.info.unit == "chars"
     raw, visible, hidden = [0], dict[int, int](), dict[int, Block]()
     for block in log.blocks:
@@ -86,17 +101,19 @@ def _raw_sizes(log: Log, counts: Sequence[int] | None) -> list[int]:
         raw.append(size)
         if block.role == "assistant" and block.call:
             visible[block.call] = visible.get(block.call, 0) + size
-            if block.kind == "thinking" and block.opaque and block.stated_size is None:
+            if block.kind == "thinking" and (block.opaque or block.signed) and block.stated_size is None:
                 hidden[block.call] = block
-    for call, block in hidden.items():
-        raw[block.id] = 0 if chars else max((log.call(call).output or 0) - visible[call], 0)
+    for call, block in () if chars else hidden.items():
+        unseen = (log.call(call).output or 0) - visible[call]
+        if unseen > (0 if block.opaque else visible[call]):
+            raw[block.id] += unseen
     return raw
 
 
 class _Calibrator:
-    def __init__(self, log: Log, counts: Sequence[int] | None) -> None:
+    def __init__(self, log: Log, counts: Sequence[int] | None, like_actx: bool) -> None:
         self.reported = [None, *(call.prompt for call in log.calls), None]
-        self.raw = _raw_sizes(log, counts)
+        self.raw = actx.sizes(log, _raw_sizes(log, None)) if like_actx else _raw_sizes(log, counts)
         self.entering: list[list[Block]] = [[] for _ in self.reported]
         self.changing: list[list[Change]] = [[] for _ in self.reported]
         self.blocks = list(log.blocks)
@@ -104,12 +121,18 @@ class _Calibrator:
             self.entering[block.entered].append(block)
         for change in log.changes:
             self.changing[change.call].append(change)
-        ruler = Ruler(log.info.unit, counts is not None, calibrated=any(self.reported))
+        ruler = Ruler(log.info.unit, counts is not None and not like_actx, 1.0, any(self.reported), like_actx)
         self.result = Calibration(ruler, [0] * len(self.raw))
         self.now = [0] * len(self.raw)
         self.full_thinking: dict[int, Block] = {}
         self.total = 0
+        self.history = 0
+        """The total without system blocks."""
         self.band: int | None = None
+        self.base_band = 0
+        """The band at the first report, or at the latest compaction."""
+        self.typical_summary = log.info.summary_size or ASSUMED_SUMMARY
+        self.left_by_agent = {group.call: group.after for group in log.compactions if group.after}
 
     def run(self) -> Calibration:
         if self.result.ruler.unit == "tokens":
@@ -130,53 +153,87 @@ class _Calibrator:
         return (grown + 5 * SLACK) / (estimated + 5 * SLACK)
 
     def _step(self, call: int) -> None:
-        blocks, changes, reported = self.entering[call], self.changing[call], self.reported[call]
-        at_entry = {change.block for change in changes if self.blocks[change.block - 1].entered == call}
+        changes, reported, history = self.changing[call], self.reported[call], self.history
+        at_entry: dict[int, list[Change]] = {}
         for change in changes:
-            if change.block not in at_entry:
-                self._change(change)
-        free = []
-        for block in blocks:
-            if block.exact or block.id in at_entry:
-                self._enter(block, self.raw[block.id] if block.exact else self._scaled(block))
+            if self.blocks[change.block - 1].entered == call:
+                at_entry.setdefault(change.block, []).append(change)
             else:
-                free.append(block)
-        for change in changes:
-            if change.block in at_entry:
                 self._change(change)
-        growth = None if reported is None or self.band is None else reported - self.band - self.total
         compacted = any(change.compaction for change in changes)
-        for block, size in zip(free, self._sizes(free, growth, reported, compacted), strict=True):
-            self._enter(block, size)
+        if compacted and self.band is not None and self.history < history:
+            # What the band gained or lost since was in the history, and leaves with it.
+            self.band = self.base_band + round((self.band - self.base_band) * self.history / history)
+        self._admit(call, at_entry, compacted)
         if reported is not None:
+            first = self.band is None
             if self.band is not None and all(change.routine for change in changes):
                 self._explain_fall(call, self.band + self.total - reported)
             self.band = reported - self.total
+            if first or compacted:
+                self.base_band = max(self.band, 0)
+            if first and self.result.ruler.unit == "tokens":  # earlier calls had that system prompt and those tools too
+                self.result.bands = [self.base_band] * (call - 1)
         self.result.bands.append(self.band or 0 if reported else max(self.band or 0, 0))
 
-    def _scaled(self, block: Block) -> int:
-        return round(self.raw[block.id] * self.result.ruler.scale)
+    def _admit(self, call: int, at_entry: dict[int, list[Change]], compacted: bool) -> None:
+        """Size the blocks that enter. One that is cut on entering shares the growth by the text that was sent."""
+        free: dict[int, int] = {}
+        for block in self.entering[call]:
+            changes = at_entry.get(block.id, [])
+            if not block.exact and all(map(_is_move, changes)):
+                free[block.id] = self.raw[block.id]
+            elif not block.exact and len(changes) == 1 and _is_cut(changes[0]):
+                free[block.id] = self.result.ruler.raw(changes[0].text or "")
+            else:
+                self._enter(block, self.raw[block.id] if block.exact else self._scaled(self.raw[block.id]))
+                for change in changes:
+                    self._change(change)
+        for (id, raw), size in zip(free.items(), self._sizes(call, free, compacted), strict=True):
+            whole = size if raw == self.raw[id] else round(size * self.raw[id] / max(raw, 1))
+            self._enter(self.blocks[id - 1], whole)
+            for change in at_entry.get(id, ()):
+                self._change(replace(change, size=size))
 
-    def _sizes(self, blocks: list[Block], growth: int | None, reported: int | None, compacted: bool) -> list[int]:
-        if not blocks:
+    def _scaled(self, raw: int) -> int:
+        return round(raw * self.result.ruler.scale)
+
+    def _sizes(self, call: int, free: dict[int, int], compacted: bool) -> list[int]:
+        if not free:
             return []
-        scaled = [self._scaled(block) for block in blocks]
+        reported, raw = self.reported[call], list(free.values())
+        growth = None if reported is None or self.band is None else reported - self.band - self.total
+        scaled = [self._scaled(size) for size in raw]
+        blocks = [self.blocks[id - 1] for id in free]
         if unsized := [i for i, block in enumerate(blocks) if _is_unsized(block)]:
-            summaries = sum(blocks[i].kind == "summary" for i in unsized)
-            left = ASSUMED_SUMMARY * summaries if growth is None else max(growth - sum(scaled), 0)
+            if growth is None:
+                left = self._summary_size(call, sum(raw)) * sum(blocks[i].kind == "summary" for i in unsized)
+            else:
+                left = max(growth - sum(scaled), 0)
             for i, size in zip(unsized, share(left, [1] * len(unsized)), strict=True):
                 scaled[i] = size
             return scaled
-        raw = [self.raw[block.id] for block in blocks]
         if growth is not None and not compacted and _plausible(growth, sum(raw)):
             return share(growth, raw)
         if reported is not None and growth is not None and growth > 0 and sum(scaled) > reported:
             return share(growth, raw)  # more was stored than any prompt held, so the report wins
         return scaled
 
+    def _summary_size(self, call: int, entering: int) -> int:
+        """For an opaque summary that no call has reported on: the agent's own estimate of the rest, if it gave one."""
+        if left := self.left_by_agent.get(call):
+            left -= entering + sum(raw for raw, now in zip(self.raw, self.now, strict=True) if now)
+        return left if left and left > 0 else self.typical_summary
+
+    def _resize(self, id: int, size: int) -> None:
+        gain = size - self.now[id]
+        self.now[id] = size
+        self.total += gain
+        self.history += gain if self.blocks[id - 1].kind != "system" else 0
+
     def _enter(self, block: Block, size: int) -> None:
-        self.result.sizes[block.id] = self.now[block.id] = size
-        self.total += size
+        self.result.sizes[block.id] = size
+        self._resize(block.id, size)
         if block.kind == "thinking":
             self.full_thinking[block.id] = block
 
@@ -187,8 +244,7 @@ class _Calibrator:
             size = change.size
         else:
             size = self.result.sizes[change.block] if change.text is None else self.result.ruler(change.text)
-        self.total += size - self.now[change.block]
-        self.now[change.block] = size
+        self._resize(change.block, size)
         self.full_thinking.pop(change.block, None)
         self.result.changes.append(change if change.size == size else replace(change, size=size))
 
@@ -210,6 +266,6 @@ class _Calibrator:
             self.result.falls[call] = fall
 
 
-def calibrate(log: Log, counts: Sequence[int] | None = None) -> Calibration:
-    """`counts` are tiktoken's, by block; without them sizes start from UTF-8 bytes / 4."""
-    return _Calibrator(log, counts).run()
+def calibrate(log: Log, counts: Sequence[int] | None = None, like_actx: bool = False) -> Calibration:
+    """`counts` are tiktoken's, by block; without them sizes start from UTF-8 bytes / 4, or actx's estimate."""
+    return _Calibrator(log, counts, like_actx and log.info.unit == "tokens").run()

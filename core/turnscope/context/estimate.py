@@ -54,3 +54,15 @@ def estimates(log: Log) -> list[int | None]:
         return [block_tokens(block, text) for block, text in zip(log.blocks, log.texts, strict=True)]
 
     return log.derived("actx estimates", measure, keep=True)
+
+
+def sizes(log: Log, others: list[int]) -> list[int]:
+    """By block id, with each message's own cost. `others` stand in for blocks whose text is hidden."""
+    first, found = openers(log), [0]
+    for block, tokens in zip(log.blocks, estimates(log), strict=True):
+        if block.exact:
+            found.append(others[block.id])
+        else:
+            hidden = tokens is None or (block.opaque and not tokens)
+            found.append((others[block.id] if hidden else tokens or 0) + MESSAGE_TOKENS * (block.id in first))
+    return found

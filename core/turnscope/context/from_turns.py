@@ -112,7 +112,8 @@ class TurnEvents:
         if not kind:
             return
         if turn.user:
-            turn.message = turn.message or draft.ledger.message()
+            named = hints.get("message")
+            turn.message = turn.message or draft.ledger.message(None if named is None else ("named", named))
             block = draft.ledger.add(
                 ref, "user" if kind == "assistant" else kind, "user", turn.message, draft.line, number
             )

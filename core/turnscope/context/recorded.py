@@ -9,8 +9,8 @@ from turnscope.context.log import Log
 from turnscope.context.timeline import Timeline
 
 
-def recorded_timeline(log: Log, counts: Sequence[int] | None = None) -> Timeline:
-    calibration = calibrate(log, counts)
+def recorded_timeline(log: Log, counts: Sequence[int] | None = None, like_actx: bool = False) -> Timeline:
+    calibration = calibrate(log, counts, like_actx)
     bands = np.array(calibration.bands, np.int64)
     reported = np.array([*(call.prompt or 0 for call in log.calls), 0], np.int64)
     return Timeline(

@@ -186,7 +186,7 @@ class Timeline:
 
     def basis(self, call: int) -> SizeBasis:
         """Of the size of one call."""
-        if not self.simulated and call <= self.calls and self.log.call(call).prompt is not None:
+        if not self.simulated and call <= self.calls and self.log.call(call).prompt == self.sizes[call - 1]:
             return self.log.call(call).basis
         return "estimated" if self.ruler.calibrated else self.ruler.basis
 

@@ -14,6 +14,7 @@ BUILT_IN = (
     ("claude-code", "claude_code:ClaudeCodeReader"),
     ("codex", "codex:CodexReader"),
     ("pi", "pi:PiReader"),
+    ("actx", "actx:ActxReader"),
     ("events", "stream:StreamReader"),
     ("events", "axle_saved:SavedTurnsReader"),
     ("messages", "messages:MessagesReader"),

@@ -55,16 +55,17 @@ class Context:
         self.compact_at: int | None = None
         """A strategy that has a trigger sets this, for the chart."""
 
-        self.blocks = list(self.log.blocks)
-        """The log's, future ones too, then this simulation's own. Block `id` is at `id - 1`."""
+        self.blocks = [*self.log.blocks, *recorded.own_blocks]
+        """The log's, future ones too, then the instruction files, then our own. Block `id` is at `id - 1`."""
         self.full_sizes: list[int] = recorded.block_sizes.tolist()
-        self.own_texts: list[str | None] = []
+        self.own_texts: list[str | None] = list(recorded.own_texts)
         self.changes: list[Change] = []
         self.compactions: list[Compaction] = []
         self.failures: list[Compaction] = []
-        self.notes: list[str] = []
+        self.notes: list[str] = list(recorded.notes)
         self.model_uses: list[ModelUse] = []
-        self._logged = len(self.blocks)
+        self._logged = len(self.log.blocks)
+        self._given = len(self.blocks)
         self._latest: dict[int, Change] = {}
         self._replaced: list[Change | None] = []
         self._pinned: dict[int, bool] = {}
@@ -133,7 +134,7 @@ class Context:
             return False
         if block.id not in self._pinned:
             text = self.full_text(block) or ""
-            self._pinned[block.id] = block.id <= self._logged and any(pin in text for pin in self.setup.pins)
+            self._pinned[block.id] = block.id <= self._given and any(pin in text for pin in self.setup.pins)
         return self._pinned[block.id]
 
     # Editing. Each method says whether it changed anything, and none alters a pinned block.

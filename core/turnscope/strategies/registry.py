@@ -16,6 +16,7 @@ BUILT_IN = (
     "actx.clearing:ClearResults",
     "actx.clearing:ClearArguments",
     "actx.truncate:Truncate",
+    "actx.summarize:Summarize",
     "axon.window:Window",
     "mask:Mask",
     "dedupe:Dedupe",

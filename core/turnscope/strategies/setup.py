@@ -59,8 +59,17 @@ class Setup:
     """False leaves only `compact_at_calls` to trigger them."""
     counter: str = "default"
     """What sizes a text before calibration, and what triggered strategies go by. One of COUNTERS."""
+    instructions: str | None = None
+    """A working directory. Its AGENTS.md and CLAUDE.md files become system blocks of every timeline."""
+    instruction_settings: tuple[str, ...] = ()
+    """`KEY=VALUE` for the fields of `actx.instructions.Rules`."""
     prices: str = ""
     """In place of the catalogue's: another model's name, or dollars for a million tokens, as `input=3,cached=0.3`."""
+
+    @property
+    def sizing(self) -> tuple[object, ...]:
+        """The fields that the recorded run's blocks and sizes depend on."""
+        return self.counter, self.instructions, self.instruction_settings
 
     def __post_init__(self) -> None:
         if self.limit is not None and not 0 < self.limit <= 10**12:

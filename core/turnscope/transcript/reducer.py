@@ -93,7 +93,8 @@ class Transcript:
 
     def _pass_to_child(self, event: Json) -> None:
         for part in self._parts(event):
-            if part.fields.get("type") == "action" and part.fields.get("kind") == "agent":
+            # `anyAction` is ours, for formats that show a tool to be a subagent only once it runs.
+            if part.fields.get("type") == "action" and (part.fields.get("kind") == "agent" or event.get("anyAction")):
                 if part.children is None:
                     part.children = Transcript(part.fields["detail"].get("children") or ())
                 part.children.apply(event["event"])

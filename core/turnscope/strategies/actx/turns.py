@@ -41,7 +41,9 @@ def nested(context: Context, result: Block) -> list[Block]:
 
 def _starts_turn(message: list[Block]) -> bool:
     """Readers mark reminders, and whatever else a harness put in, as no prompt."""
-    return role(message[0]) == "user" and any(b.prompt or b.kind in ("summary", "tool_result") for b in message)
+    return role(message[0]) == "user" and any(
+        block.prompt or block.kind == "summary" or extra(block).get("startsTurn") for block in message
+    )
 
 
 @dataclass(slots=True, eq=False)
@@ -143,6 +145,21 @@ class Turns:
         """A call whose result another strategy took away is waiting for nothing."""
         context = self.context
         return bool(call.pair) and call.pair not in context.sent and context.block(call.pair).entered <= context.call
+
+    def before(self, turns: int, steps: int) -> list[Block]:
+        """All but the last turns, and the last steps of the turn before them."""
+        older = list(self.turns)[: len(self.turns) - turns]
+        blocks = [block for turn in older for block in turn]
+        kept = sum(len(step.blocks) for step in older[-1].steps[-steps:]) if steps else 0
+        return blocks[: len(blocks) - kept]
+
+    def keep(self, turns: int, steps: int) -> None:
+        """Let go of what `before` gives."""
+        while len(self.turns) > turns + bool(steps):
+            self.with_steps.pop(self.turns.popleft(), None)
+        if steps:
+            self.turns[0].head.clear()
+            del self.turns[0].steps[:-steps]
 
     def remove(self, blocks: Iterable[Block], reason: str, state: State = "dropped") -> bool:
         """Drop blocks that the caller has taken out of `turns`. Says whether any went."""

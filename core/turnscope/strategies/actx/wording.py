@@ -1,0 +1,13 @@
+"""Text as Go handles it, where Python would differ."""
+
+_WHITE_SPACE = "\t\n\v\f\r \x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000" + "".join(map(chr, range(0x2000, 0x200B)))
+
+
+def trim(text: str) -> str:
+    """Unicode's white space. `str.strip` alone would also take four control characters."""
+    return text.strip(_WHITE_SPACE)
+
+
+def cut(text: str, limit: int) -> str:
+    """At most this many bytes of UTF-8, backing off to a whole character."""
+    return text[:limit].encode(errors="replace")[:limit].decode(errors="ignore")
