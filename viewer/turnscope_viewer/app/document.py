@@ -84,7 +84,7 @@ class Document(QObject):
         """The context at the cursor, on the chosen timeline."""
         known = self._snapshot
         if known is None or known.timeline is not self.timeline or known.call != self.cursor.call:
-            known = self._snapshot = self.timeline.at(self.cursor.call)
+            known = self._snapshot = self.timeline.snapshot(self.cursor.call)
         return known
 
     @property

@@ -70,6 +70,8 @@ def run(
     hook, sys.excepthook = sys.excepthook, lambda _, error, __: window.report(error)
     try:
         opened = [window.open_demo()] if demo else []
+        if demo and view == "diff" and call is None:
+            opened[0].go(call=1, spec="")  # from where Diff goes to the first compaction
         opened += [window.open(path, format=format, options=options, remember=not passing) for path, passing in paths]
         for document in opened:
             document.go(call=call, spec=spec)

@@ -14,7 +14,7 @@ class View(NamedTuple):
 
 VIEWS = {
     "replay": View("Replay", "app.pending:Pending"),
-    "diff": View("Diff", "app.pending:Pending"),
+    "diff": View("Diff", "diff.screen:DiffScreen"),
     "compare": View("Compare", "app.pending:Pending"),
     "library": View("Library", "app.pending:Pending", needs_document=False),
 }

@@ -1,0 +1,1 @@
+"""The Diff screen: two contexts side by side."""
