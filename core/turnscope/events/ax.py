@@ -1,8 +1,13 @@
 """Ax's seven context events, and the payload of its turn callback. Sizes are UTF-16 units."""
 
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
-from turnscope.events.base import Count, EventModel, Model
+from pydantic import Field
+
+from turnscope.events.base import EventModel, Model
+
+Count = Annotated[int, Field(ge=0, le=10**12)]
+"""Not strict, since these models convert and do not just check: 1501.0 is 1501."""
 
 
 class _Staged(EventModel):

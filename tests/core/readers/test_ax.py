@@ -89,6 +89,10 @@ def test_wrapped_events_read_like_bare_ones(opened):
     assert opened([{"at": 1, "event": record} for record in records]).stats() == opened(records).stats()
 
 
+def test_whole_numbers_may_have_a_point(opened):
+    assert opened([check(mutable=1000.0)]).log.call(1).prompt == 6000
+
+
 def test_payloads_alone_are_calls(opened):
     session = opened([payload(1), payload(2, "two"), payload(3)])
     assert sent_texts(session.recorded) == ["console.log(x)", "one", "console.log(x)", "two"]

@@ -37,6 +37,8 @@ def _window_options(command: options.Command) -> options.Command:
 def _launch(opener: options.Opener, **given: Any) -> None:
     from turnscope_viewer.app.launch import run
 
+    if opener.model:  # one answer in the terminal cannot cover whatever the window opens later
+        raise click.UsageError("The window takes no model from the command line; compare, calls and the others do.")
     run(
         setup=opener.setup,
         format=opener.format,
