@@ -207,7 +207,7 @@ class _Calibrator:
         blocks = [self.blocks[id - 1] for id in free]
         if unsized := [i for i, block in enumerate(blocks) if _is_unsized(block)]:
             if growth is None:
-                left = self._summary_size(call, sum(raw)) * sum(blocks[i].kind == "summary" for i in unsized)
+                left = self._summary_size(call, blocks) * sum(blocks[i].kind == "summary" for i in unsized)
             else:
                 left = max(growth - sum(scaled), 0)
             for i, size in zip(unsized, share(left, [1] * len(unsized)), strict=True):
@@ -219,10 +219,14 @@ class _Calibrator:
             return share(growth, raw)  # more was stored than any prompt held, so the report wins
         return scaled
 
-    def _summary_size(self, call: int, entering: int) -> int:
-        """For an opaque summary that no call has reported on: the agent's own estimate of the rest, if it gave one."""
+    def _summary_size(self, call: int, entering: list[Block]) -> int:
+        """For an opaque summary that no call has reported on.
+
+        Where the agent estimated what its compaction left, at four bytes a token, the summary is the part of that
+        which the other blocks do not fill.
+        """
         if left := self.left_by_agent.get(call):
-            left -= entering + sum(raw for raw, now in zip(self.raw, self.now, strict=True) if now)
+            left -= sum(block.bytes for block in [*entering, *(b for b in self.blocks if self.now[b.id])]) // 4
         return left if left and left > 0 else self.typical_summary
 
     def _resize(self, id: int, size: int) -> None:

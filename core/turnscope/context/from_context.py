@@ -158,7 +158,9 @@ class ContextEvents:
         row = None if known else Row("compaction", 0, 0, 0)
         if row:
             self._row(row)
-        group = self.compact(event, inferred=False)
+        group = self.compact(event, inferred=event.get("inferred", False))
+        if event.get("inferred"):
+            group.basis = "inferred"
         if row:
             row.compaction = group.number
 

@@ -136,6 +136,8 @@ class ContextCompaction(EventModel):
     summary: str | None = None
     size: Count | None = None
     keep: list[str] | None = None
+    inferred: StrictBool = False
+    """The recording has no marker for it."""
     before: Count | None = None
     after: Count | None = None
     error: str | None = None

@@ -13,6 +13,8 @@ class Node:
     """The blocks that this record added."""
     context: list[str] | None = None
     """For a compaction: the whole prompt once this record is applied, `refs` aside."""
+    compaction: str | None = None
+    """Its id, so that what it took is put down to it when its branch is taken up again."""
 
 
 class Tree:
@@ -74,4 +76,5 @@ class Tree:
             back = [ref for node in reversed(joined) for ref in node.refs]
             self._out.emit("change", blocks=back, state="full", reason="its branch was taken up again", routine=True)
         if any(node.context is not None for node in left + joined):
-            self._out.emit("set", blocks=self.context(), state="summarized", reason=reason)
+            latest = next((node.compaction for node in joined if node.compaction), None)
+            self._out.emit("set", blocks=self.context(), state="summarized", reason=reason, compaction=latest)

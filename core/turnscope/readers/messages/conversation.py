@@ -137,7 +137,7 @@ class Conversation:
             self._write(list(group))
         refs = [entry.ref for entry in new]
         if found.gone or refs[: len(self._entries)] != [entry.ref for entry in self._entries]:
-            self._out.emit("set", blocks=refs, inferred=True, compaction=compaction)
+            self._out.emit("set", blocks=refs, compaction=compaction)
         self._entries, self._reply, self._asked = new, None, False
 
     def _is_aside(self, new: list[Entry]) -> bool:
@@ -152,7 +152,7 @@ class Conversation:
         out, id = self._out, None
         if found.summary:
             id, kept = out.new_id(), [entry.ref for entry in new if entry.ref]
-            out.emit("compaction", id=id, name="inferred from the prompts", summary=found.summary.item.text, keep=kept)
+            out.emit("compaction", id=id, inferred=True, summary=found.summary.item.text, keep=kept)
             found.summary.ref = f"{id}:summary"
         elif lost := [entry.ref for entry in found.gone if is_conversation(entry)]:
             state, reason = ("rewound", "the call was made again") if found.rewound else ("dropped", "left the prompt")

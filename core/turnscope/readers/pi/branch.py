@@ -32,7 +32,6 @@ class Branch:
         self._active: dict[str, Edit] = {}
         self._sections: dict[str, Section] = {}
         """Every system block on any branch, by its ref."""
-        self._compactions: set[Node] = set()
 
     def switch(self, target: Node | None) -> None:
         self.tree.switch(target, "the conversation went on from another branch")
@@ -89,7 +88,7 @@ class Branch:
             at = at.parent
         if not nodes or nodes[-1] is not first:
             return []
-        refs = (ref for kept in reversed(nodes) if kept not in self._compactions for ref in kept.refs)
+        refs = (ref for kept in reversed(nodes) if not kept.compaction for ref in kept.refs)
         return [ref for ref in refs if ref not in self._sections]
 
     def compact(
@@ -104,7 +103,7 @@ class Branch:
         id, kept = self._out.new_id(), self._kept(node, first)
         node.context = [*self._checkpoint(node, system), f"{id}:summary", *kept]
         node.refs.append(f"{id}:summary")
-        self._compactions.add(node)
+        node.compaction = id
         sent = [ref for ref in node.context if self._is_sent(ref)]
         self._out.emit("compaction", id=id, summary=summary, keep=sent, before=size)
         self._out.emit("set", blocks=sent, state="summarized", compaction=id)

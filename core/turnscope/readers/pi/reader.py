@@ -153,7 +153,7 @@ class PiReader(Reader):
             calls = {item.id: item.text for item in items if item.kind == "tool_call"}
             others = [ref for ref in target.refs if self._tool_ids.get(ref) not in calls]
             edits |= {ref: Edit("full") for ref in target.refs if ref not in others}
-            if others:
-                text = "\n".join(item.text for item in items if item.text and item.kind != "tool_call")
+            text = "\n".join(item.text for item in items if item.text and item.kind != "tool_call")
+            if others and (text or not calls):
                 edits[others[0]] = Edit("shortened", text)
         self._branch.edit(node, edits)

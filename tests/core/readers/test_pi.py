@@ -1,0 +1,150 @@
+import pytest
+
+import turnscope
+from support.checks import sent_texts
+from support.data import real
+from support.formats import assert_pieces_equal_whole, assert_sound, figures, open_records, states
+
+HEADER = {"type": "session", "version": 3, "id": "s", "cwd": "/shed"}
+TOOL_CALL = {"type": "toolCall", "id": "t", "name": "read", "arguments": {"path": "a"}}
+
+
+def message(role, content=None, **fields):
+    return {"type": "message", "message": {"role": role, "content": content, **fields}}
+
+
+def user(text):
+    return message("user", text)
+
+
+def reply(*content, stop="stop", prompt=100):
+    content = [{"type": "text", "text": piece} if isinstance(piece, str) else piece for piece in content]
+    return message("assistant", content, stopReason=stop, usage={"input": prompt, "cacheRead": prompt, "output": 5})
+
+
+def result(text):
+    return message("toolResult", [{"type": "text", "text": text}], toolCallId="t")
+
+
+def compaction(summary, first, **fields):
+    return {"type": "compaction", "summary": summary, "firstKeptEntryId": first, **fields}
+
+
+def edit(target, replacement):
+    return {"type": "context_edit", "targetId": target, "replacement": replacement}
+
+
+def under(parent, entry):
+    return {**entry, "parentId": parent}
+
+
+def tree(*entries):
+    """Ids count from "1", and each entry follows the one before unless it is put `under` another."""
+    linked = ({"id": str(n), "parentId": str(n - 1) if n > 1 else None, **e} for n, e in enumerate(entries, 1))
+    return [HEADER, *linked]
+
+
+TWO_TURNS = (user("one"), reply("1"), user("two"), reply("2"))
+
+
+@pytest.mark.parametrize("name", ["before-compaction.jsonl", "native-v3-openai.jsonl"])
+def test_real_sessions_are_sound_whole_and_in_pieces(name, tmp_path):
+    session = assert_sound(turnscope.open(real(f"pi/{name}"), index=False), tmp_path)
+    assert figures(session, "problems", "notices", "clearings") == ([], [], 0)
+    assert_pieces_equal_whole(real(f"pi/{name}"), tmp_path)
+
+
+def test_version_1_counts_the_header_in_its_index(tmp_path):
+    old = {"type": "compaction", "summary": "S", "firstKeptEntryIndex": 3}
+    session = open_records(tmp_path, [{"type": "session", "id": "s", "cwd": "/"}, *TWO_TURNS, old, reply("3")])
+    assert sent_texts(session.recorded) == ["S", "two", "2"]
+    assert figures(session, "peak_prompt_tokens", "compactions") == (200, 1)
+
+
+def test_a_branch_is_left_with_a_summary_and_taken_up_again(tmp_path):
+    left = under("2", {"type": "branch_summary", "summary": "Tried two."})
+    session = open_records(tmp_path, tree(*TWO_TURNS, left, user("b"), reply("B"), under("4", user("c")), reply("C")))
+    assert sent_texts(session.recorded, 3) == ["one", "1", "Tried two.", "b"]
+    assert states(session, 3)["two"] == "rewound"
+    assert sent_texts(session.recorded, 4) == sent_texts(session.simulate("none"), 4) == ["one", "1", "two", "2", "c"]
+    assert figures(session, "compactions", "clearings") == (0, 0)
+
+
+def test_a_new_root_starts_empty(tmp_path):
+    session = open_records(tmp_path, tree(*TWO_TURNS, under(None, user("anew")), reply("A")))
+    assert sent_texts(session.recorded) == ["anew"]
+
+
+def test_a_compaction_belongs_to_its_branch(tmp_path):
+    entries = [compaction("S", "3"), reply("3"), under("2", user("b")), reply("B"), under("6", user("c")), reply("C")]
+    session = open_records(tmp_path, tree(*TWO_TURNS, *entries))
+    assert sent_texts(session.recorded, 3) == ["S", "two", "2"]
+    assert sent_texts(session.recorded, 4) == ["one", "1", "b"]
+    assert sent_texts(session.recorded, 5) == ["S", "two", "2", "3", "c"]
+    assert figures(session, "compactions", "clearings") == (1, 0)
+
+
+def test_a_compaction_can_keep_nothing_or_bring_back_what_one_before_took(tmp_path):
+    session = open_records(tmp_path, tree(*TWO_TURNS, compaction("S", "5"), reply("3"), compaction("T", "3"), reply()))
+    assert sent_texts(session.recorded, 3) == ["S"]
+    assert sent_texts(session.recorded, 4) == ["T", "two", "2", "3"]
+    assert session.log.notices == []
+
+
+def test_the_last_edit_on_the_branch_wins(tmp_path):
+    start = [user("go"), reply("Reading.", TOOL_CALL), result("long")]
+    edits = [edit("3", None), edit("3", {"content": "short"}), edit("2", {"content": [TOOL_CALL]}), edit("1", None)]
+    later = [reply("a"), compaction("S", "1"), reply("b"), under("3", reply("c")), under("8", reply("d"))]
+    timeline = open_records(tmp_path, tree(*start, *edits, *later)).recorded
+    assert sent_texts(timeline, 2) == ['{"path":"a"}', "short"]
+    assert sent_texts(timeline, 3) == ["S", '{"path":"a"}', "short", "a"]
+    assert sent_texts(timeline, 4) == ["go", "Reading.", '{"path":"a"}', "long"]
+    assert sent_texts(timeline, 5) == ['{"path":"a"}', "short", "a"]
+
+
+def test_failed_replies_are_shown_but_not_sent_again(tmp_path):
+    failed = [reply("half", TOOL_CALL, stop="aborted"), result("cancelled"), reply("oops", stop="error", prompt=0)]
+    session = open_records(tmp_path, tree(user("go"), *failed, compaction("S", "1"), reply("done")))
+    assert sent_texts(session.recorded) == ["S", "go"]
+    assert states(session)["half"] == states(session)["oops"] == "dropped"
+    assert figures(session, "calls", "clearings") == (2, 0)
+
+
+def test_shell_commands_and_extension_messages_are_sent_but_are_no_turns(tmp_path):
+    entries = [
+        message("bashExecution", command="ls", output="a", exitCode=2),
+        message("bashExecution", command="pwd", output="/", excludeFromContext=True),
+        message("hookMessage", "hooked"),
+        {"type": "custom_message", "customType": "plan", "content": "planned"},
+        {"type": "custom", "data": {"kept": "out"}},
+        message("user", [{"type": "image", "data": "AAAA", "mimeType": "image/png"}]),
+    ]
+    session = open_records(tmp_path, tree(*entries, reply("ok")))
+    shell = "Ran `ls`\n```\na\n```\n\nCommand exited with code 2"
+    assert sent_texts(session.recorded) == [shell, "hooked", "planned", None]
+    assert session.log.turns == 1
+
+
+def test_system_messages_patch_the_prompt_and_a_compaction_restates_it(tmp_path):
+    first = message("system", "", sections={"rules": "R1", "cwd": "/shed"}, toolsAdded=[{"name": "read"}])
+    patch = message("system", "", sections={"rules": "R2"}, toolsRemoved=[{"name": "read"}])
+    whole = {"role": "system", "content": "", "sections": {"rules": "R2", "skills": "K"}}
+    entries = [first, user("go"), reply("1"), patch, reply("2"), compaction("S", "3", systemMessage=whole), reply("3")]
+    session = open_records(tmp_path, tree(*entries))
+    assert sent_texts(session.recorded, 1) == ["R1", "/shed", '{"name":"read"}', "go"]
+    assert sent_texts(session.recorded, 2) == ["/shed", "go", "1", "R2"]
+    assert sent_texts(session.recorded, 3) == ["R2", "K", "S", "1", "2"]
+    assert figures(session, "clearings") == (0,)
+
+
+def test_cycles_orphans_and_repeats_fall_back_on_file_order(tmp_path):
+    lines = tree(user("one"), reply("1"), under("4", user("two")), reply("2"), under("gone", user("three")), reply("3"))
+    session = open_records(tmp_path, [*lines, lines[2]])
+    assert sent_texts(session.recorded) == ["one", "1", "two", "2", "three"]
+    assert [notice.line for notice in session.log.notices] == [4, 6, 8]
+    assert figures(session, "calls") == (3,)
+
+
+def test_a_wrongly_typed_field_costs_only_its_line(tmp_path):
+    session = open_records(tmp_path, tree(user("one"), reply("1", prompt="many"), user("two"), reply("2")), [3])
+    assert sent_texts(session.recorded) == ["one", "two"]
