@@ -1,13 +1,11 @@
 """`turnscope convert` and `tokenizer`: the commands that write a file."""
 
-import os
 import sys
 from pathlib import Path
 
 import click
 
 from turnscope.context import tokenizer as vocabulary
-from turnscope.errors import TurnscopeError
 from turnscope_viewer.cli import options
 from turnscope_viewer.cli.output import print_json, say
 
@@ -21,18 +19,13 @@ from turnscope_viewer.cli.output import print_json, say
 def convert(file: str, output: Path | None, opener: options.Opener) -> None:
     """Write a recording, with its subagents, in Turnscope's own format."""
     from turnscope.loading.convert import lines
+    from turnscope.loading.saving import save
 
     session = opener.session(file, count=False)
     if output is None:
         sys.stdout.buffer.writelines(lines(session.log))
         return
-    if output.exists() and file != "-" and os.path.samefile(file, output):
-        raise TurnscopeError(f"{output} is the recording itself, which is never written to. Choose another name.")
-    try:
-        with output.open("wb") as written:
-            written.writelines(lines(session.log))
-    except OSError as error:
-        raise TurnscopeError(f"{output} cannot be written: {error.strerror}.") from None
+    save(output, lines(session.log), Path(file))
 
 
 @click.group(invoke_without_command=True)

@@ -123,6 +123,9 @@ def diff(
     file: str, which: int | None, number: int | None, spec: str | None, opener: options.Opener, as_json: bool
 ) -> None:
     """What a compaction did to each block."""
+    from turnscope.analysis.losses import losses
+    from turnscope_viewer.cli.review import losses_json, print_losses
+
     if which is not None and number is not None:
         raise click.UsageError("Give --compaction or --call, not both.")
     timeline = opener.timeline(file, spec)
@@ -133,13 +136,14 @@ def diff(
     else:
         found = diff_call(timeline, timeline.at(number).call)
         group = next((group for group in timeline.compactions if group.call == found.after.call), None)
-    changes = _changes(found)
+    changes, lost = _changes(found), losses(found)
     if as_json:
         about = group and {"number": group.number, "name": group.name, "basis": group.basis, "before": group.before,
                            "after": group.after, "details": group.details}  # fmt: skip
         print_json(
             {"before": found.before.size, "after": found.after.size, "changes": changes, "call": found.after.call,
-             "unit": timeline.ruler.unit, "basis": timeline.basis(found.after.call), "compaction": about}
+             "unit": timeline.ruler.unit, "basis": timeline.basis(found.after.call), "compaction": about,
+             "lost": losses_json(lost)}
         )  # fmt: skip
         return
     what = f"Compaction {group.number} ({group.name}, {group.basis}) before call" if group else "Call"
@@ -154,6 +158,7 @@ def diff(
     )
     for name, value in (group.details if group else {}).items():
         say(f"{name}: {value}")
+    print_losses(lost)
 
 
 def _changes(found: Diff) -> list[dict[str, Any]]:
