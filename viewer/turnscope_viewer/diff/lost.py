@@ -18,7 +18,7 @@ from turnscope_viewer.diff.marks import MarkList
 from turnscope_viewer.widgets.paint import RIGHT, paint_text
 from turnscope_viewer.widgets.panel import Panel
 from turnscope_viewer.widgets.table import Column, Index, RowsModel, Table
-from turnscope_viewer.widgets.theme import theme
+from turnscope_viewer.widgets.theme import FontRole, theme
 
 _MOST_JUDGED = 200
 """Compactions for which the list says what was lost without being asked."""
@@ -102,7 +102,7 @@ class _Delegate(QStyledItemDelegate):
         elif option.state & QStyle.StateFlag.State_Selected:
             painter.fillRect(rect, theme.color("selection"))
         if first:
-            font = "strong" if not item.block else "mono" if item.mono else "body"
+            font: FontRole = "strong" if not item.block else "mono" if item.mono else "body"
             paint_text(painter, rect.adjusted(theme.px(9), 0, 0, 0), item.text, item.tone, font)
         elif item.call:
             paint_text(painter, rect.adjusted(0, 0, -theme.px(8), 0), f"call {item.call}", "accent", align=RIGHT)
@@ -128,7 +128,7 @@ class LostPanel(Panel):
         self.table.setItemDelegate(_Delegate(self.table))
         self.table.row_chosen.connect(self._select)
         self.table.row_opened.connect(self._visit)
-        self.table.clicked.connect(lambda index: index.column() and self._visit(index.row()))
+        self.table.clicked.connect(lambda index: self._visit(index.row()) if index.column() else None)
 
     def analyse(self) -> None:
         """For a new timeline."""

@@ -17,7 +17,9 @@ class SideHeading(QWidget):
     def __init__(self, title: str, *extras: QWidget) -> None:
         super().__init__()
         self.timelines = TimelineBox(f"{title}: timeline")
-        self.call = QSpinBox(prefix="call ", keyboardTracking=False, accessibleName=f"{title}: call")
+        self.call = QSpinBox(prefix="call ")
+        self.call.setKeyboardTracking(False)
+        self.call.setAccessibleName(f"{title}: call")
         self.call.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
         self.call.valueChanged.connect(self.call_chosen)
         self.figure = Label(tone="muted", elide=True)
