@@ -127,8 +127,8 @@ class History:
         unrecorded = [position for position, held in enumerate(self._held) if held.key == _UNRECORDED]
         for index in reversed(range(len(parts))):
             number, role, part = parts[index]
-            if (position := found[index]) is not None:
-                bound = bound if role == "system" else min(bound, position)
+            if (matched := found[index]) is not None:
+                bound = bound if role == "system" else min(bound, matched)
             elif role == "user" and sort(part) == "text" and is_typed(part) and number not in revealed:
                 earlier = bisect_left(unrecorded, bound)
                 if earlier and taken.isdisjoint(range(unrecorded[earlier - 1], bound)):

@@ -88,7 +88,7 @@ class ActxReader(Reader):
         key = (parent, action or id or event.get("run_id"))
         if key not in self._children:
             if action is None:
-                detail = {"name": event.get("agent") or "subagent", "parameters": {}}
+                detail: Json = {"name": event.get("agent") or "subagent", "parameters": {}}
                 part = {"type": "action", "kind": "agent", "status": "complete", "detail": detail}
                 action = parent.out.action(parent.out.part(part, sent=False))
             self._children[key] = Agent(parent, action)

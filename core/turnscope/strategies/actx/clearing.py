@@ -11,7 +11,7 @@ from turnscope.context.log import Block
 from turnscope.events.terms import Kind
 from turnscope.strategies.actx.manager import Compactor, Manager, Triggered
 from turnscope.strategies.actx.meter import Meter
-from turnscope.strategies.actx.turns import call_key, nested, role
+from turnscope.strategies.actx.turns import call_key, nested, role, stands_alone
 from turnscope.strategies.context import Context
 from turnscope.text import byte_length
 
@@ -187,6 +187,8 @@ class _ResultClearer(_Clearer):
             heapq.heappush(self._replies, (-self.context.place(block), block.id))
 
     def is_unseen(self, block: Block) -> bool:
+        if stands_alone(block):
+            return block.entered == self.context.call
         while self._replies and self._replies[0][1] not in self.context.sent:
             heapq.heappop(self._replies)
         return not self._replies or self.context.place(block) > -self._replies[0][0]

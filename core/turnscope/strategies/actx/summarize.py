@@ -1,6 +1,5 @@
 """Replacing older turns with a summary: a model's, or with no model an opaque block of a likely size."""
 
-from collections import Counter
 from collections.abc import Iterable, Sequence
 from statistics import median
 
@@ -44,7 +43,7 @@ class Summarize(Triggered):
     keep_tokens: int = Field(
         0,
         title="Keep tokens",
-        description="In place of turns, keep the newest steps that fit in this many tokens, and at least one.",
+        description="In place of turns, keep the newest steps within this size; the last one if it fits the target.",
     )
     max_result_bytes: int = Field(
         2000, title="Result bytes", description="How much of each tool result the summariser is shown."
@@ -65,11 +64,19 @@ class Summarize(Triggered):
 
 
 def likely_size(recorded: Timeline) -> tuple[int, str]:
-    """What a compaction by this agent leaves, and where that figure comes from."""
-    summarised = {group.number for group in recorded.compactions if group.summary}
-    left = Counter[int]()
-    for block in recorded.log.blocks if summarised else ():
-        if block.compaction in summarised:
+    """What a compaction by this agent leaves, and where that figure comes from.
+
+    Files that the agent attached again are often not in the recording, and show only as a band above the first call's.
+    """
+    bands = recorded.unrecorded.tolist()
+    first = next((bands[call.number - 1] for call in recorded.log.calls if call.prompt), None)
+    left = {
+        group.number: 0 if first is None else max(bands[group.call - 1] - first, 0)
+        for group in recorded.compactions
+        if group.summary
+    }
+    for block in recorded.log.blocks if left else ():
+        if block.compaction in left:
             left[block.compaction] += recorded.block_size(block.id)
     if sizes := [size for size in left.values() if size]:
         return round(median(sizes)), "the recording's median summary with what was attached again after it"
@@ -117,7 +124,7 @@ class _Summarizer(Compactor):
     def compact(self, target: int) -> None:
         context, turns = self.context, self.turns
         turns.update()
-        kept_turns, kept_steps = self._tail()
+        kept_turns, kept_steps = self._tail(target)
         older = turns.before(kept_turns, kept_steps)
         going = [block for block in older if block.id in context.sent and not turns.is_held(block)]
         if not going:
@@ -128,7 +135,7 @@ class _Summarizer(Compactor):
         turns.remove(older, "it is in the summary", "summarized")
         turns.add_note("summary", text, "" if text else "assumed summary", start, size)
 
-    def _tail(self) -> tuple[int, int]:
+    def _tail(self, target: int) -> tuple[int, int]:
         """How many whole turns stay, and how many steps of the turn before them."""
         turns, room = self.turns.turns, self._settings.keep_tokens
         if not room or not turns:
@@ -139,13 +146,15 @@ class _Summarizer(Compactor):
             if kept == len(turns) - 1 or (size > room and (kept or turn.steps)):
                 break
             kept, room = kept + 1, room - size
-        return kept, self._steps_within(turn, room, least=0 if kept else 1)
+        if not kept and turn.steps:
+            room = max(room, min(self._size(turn.steps[-1].blocks), target))
+        return kept, self._steps_within(turn, room)
 
-    def _steps_within(self, turn: Turn, room: int, least: int) -> int:
+    def _steps_within(self, turn: Turn, room: int) -> int:
         count = 0
         for step in reversed(turn.steps):
             room -= self._size(step.blocks)
-            if room < 0 and count >= least:
+            if room < 0:
                 break
             count += 1
         return count

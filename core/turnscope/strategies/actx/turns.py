@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from itertools import groupby
 from typing import Any
 
-from turnscope.context.estimate import extra, in_preamble
+from turnscope.context.estimate import extra
 from turnscope.context.log import LAST, Block
 from turnscope.events.terms import Kind, State
 from turnscope.strategies.actx.meter import Meter
@@ -24,6 +24,11 @@ def role(block: Block) -> str:
 def call_key(block: Block) -> Any:
     """What a tool call and its result share."""
     return str(extra(block).get("callId") or block.tool_id) or (block.id if block.kind == "tool_call" else block.pair)
+
+
+def stands_alone(block: Block) -> bool:
+    """Whether it is a result that names no call, such as an entry of an action log. It stands for its reply too."""
+    return block.kind == "tool_result" and not block.pair and "callId" not in extra(block)
 
 
 def is_nested(block: Block) -> bool:
@@ -72,6 +77,7 @@ class Turns:
         self._followed = 0
         self._left: dict[int, int] = {}
         """Pinned blocks that outlived their turn, and since which call. Like system messages, they belong to none."""
+        self._returned: list[Block] = []
         self._reset()
 
     def _reset(self) -> None:
@@ -86,29 +92,35 @@ class Turns:
         self._system_place: float | None = None
 
     def update(self) -> None:
-        context, new = self.context, dict[int, Block]()
-        in_step = True
+        """Appends what is new. If anything came, went or moved in the middle, it divides the messages afresh."""
+        context, new, in_step = self.context, {block.id: block for block in self._returned}, True
         for block in context.touched[self._followed :]:
             known = self._places.get(block.id)
             if context.sent.get(block.id) is not block:
                 in_step &= known is None or block.kind == "thinking"
             elif known is not None:
                 in_step &= known == context.place(block)
-            elif block.id not in self._left and context.place(block) < LAST and not in_preamble(block):
+            elif block.id not in self._left:
                 new[block.id] = block
-        self._followed = len(context.touched)
-        blocks = sorted(new.values(), key=lambda block: (context.place(block), block.id))
-        if not in_step or (
-            blocks and (context.place(blocks[0]) <= self._last[0] or blocks[0].message == self._last[1])
-        ):
+        self._followed, self._returned = len(context.touched), []
+        blocks = self._in_order(new)
+        if blocks and (context.place(blocks[0]) <= self._last[0] or blocks[0].message == self._last[1]):
+            in_step = False
+        if not in_step:
+            blocks = self._in_order(self._places.keys() | new.keys())
             self._reset()
-            blocks = [b for b in context.ordered() if b.id not in self._left and context.place(b) < LAST]
         for _, message in groupby(blocks, lambda block: block.message):
             self._append(list(message))
 
+    def _in_order(self, ids: Iterable[int]) -> list[Block]:
+        """Those that are sent, without any that must stay at the end of the prompt."""
+        sent, place = self.context.sent, self.context.place
+        return [sent[id] for at, id in sorted((place(sent[id]), id) for id in ids if id in sent) if at < LAST]
+
     def undone(self) -> None:
-        """This call's pass was taken back. The blocks that return make `update` start afresh."""
-        self._left = {id: call for id, call in self._left.items() if call != self.context.call}
+        """This call's pass was taken back, so the pinned blocks that it left have their turns again."""
+        while self._left and next(reversed(self._left.values())) == self.context.call:
+            self._returned.append(self.context.block(self._left.popitem()[0]))
 
     def _append(self, message: list[Block]) -> None:
         context, first = self.context, message[0]
@@ -117,14 +129,14 @@ class Turns:
         self._last = (self._places[message[-1].id], first.message)
         if role(first) == "system":
             if self.turns:
-                self._late_systems += [block for block in message if not in_preamble(block)]
+                self._late_systems += message
             else:
                 self._system_place = self._last[0]
             return
         if not self.turns or _starts_turn(message):
             self.turns.append(Turn())
             self._waiting.clear()
-        turn, replying = self.turns[-1], role(first) == "assistant"
+        turn, replying = self.turns[-1], role(first) == "assistant" or stands_alone(first)
         if replying and not self._waiting:
             turn.steps.append(Step())
             if len(turn.steps) > 1:
