@@ -156,13 +156,20 @@ class Digest(Thrifty):
         if block.kind == "thinking":
             return ""
         kept = [block.preview[:LINE]] if block.kind == "tool_call" or block.error else []
-        for line in text.replace("\\n", "\n").split("\n") if self.form == "lines" else [text]:
-            new = []
-            for word, names in distinctive_words(line):
-                if not all(backlog.is_held(name, context) for name in names):
-                    backlog.holders.update(dict.fromkeys(names, block))
-                    new.append(word)
-            if new:
-                whole = self.form == "lines" and len(line := line.strip()) <= LINE
-                kept.append(line if whole else " ".join(word for word in new if not kept or word not in kept[0]))
-        return "\n".join(filter(None, kept))
+        text, position = text.replace("\\n", "\n"), 0
+        for word, names in distinctive_words(text):
+            if all(backlog.is_held(name, context) for name in names):
+                continue
+            backlog.holders.update(dict.fromkeys(names, block))
+            if not kept or word not in kept[-1]:
+                position = max(text.find(word, position), position)
+                line = _short_line(text, position) if self.form == "lines" else ""
+                kept.append(line if word in line else word)
+        return ("\n" if self.form == "lines" else " ").join(kept)
+
+
+def _short_line(text: str, position: int) -> str:
+    """The line at a position, unless it is long."""
+    before = text[max(position - 2 * LINE, 0) : position].rpartition("\n")[2]
+    line = (before + text[position : position + 2 * LINE].partition("\n")[0]).strip()
+    return line if len(line) <= LINE else ""

@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from itertools import product
 
-from turnscope.strategies.registry import built_in
 from turnscope.strategies.spec import RECORDED
 
 REFERENCE = "hindsight"
 
 
 def _each(name: str, **values: tuple[object, ...]) -> Iterator[str]:
-    for chosen in product(*values.values()) if name in built_in() else ():
+    for chosen in product(*values.values()):
         arguments = ", ".join(f"{key}={value}" for key, value in zip(values, chosen, strict=True))
         yield f"{name}({arguments})" if arguments else name
 
@@ -24,7 +23,6 @@ def default_specs() -> list[str]:
         *_each("digest", keep=(5, 10, 20), form=("lines", "names")),
         *_each("dedupe", min_batch=(0, 10_000)),
         *_each("clear_results", keep_recent=(3, 10)),
-        *_each("prune", mode=("low", "moderate", "extreme")),
         *_each("distill"),
         *_each("tombstone"),
     ]
@@ -34,5 +32,6 @@ def default_specs() -> list[str]:
         *_each("actx", keep_results=(3, 10)),
         *_each("truncate"),
         *_each("summarize"),
+        *(f"{first}+{last}" for first in ("digest", "mask(every=10)") for last in ("truncate", "summarize")),
     ]
     return [*(f"{RECORDED}+{spec}" for spec in trimming), *trimming, *whole, REFERENCE]

@@ -36,6 +36,13 @@ class Recording:
     trials: dict[str, Trial]
     """By spec, `recorded` among them."""
 
+    @property
+    def can_fit(self) -> bool:
+        """Whether any setting that can be deployed has no call over the limit."""
+        return any(
+            each.deployable and each.scores and not each.scores.calls_over_limit for each in self.trials.values()
+        )
+
     def scores(self, spec: str = RECORDED) -> Scores:
         scores = self.trials[spec].scores
         assert scores

@@ -62,6 +62,9 @@ def tune(
     usable = [recordings[name] for name in found if name not in skipped]
     if not usable:
         raise RecordingError(" ".join(["There is no recording to tune on.", *list(skipped.values())[:3]]))
+    if fitting := [each for each in usable if each.can_fit]:  # else one such recording would rule out every setting
+        skipped |= {each.file: "no setting keeps it under its limit" for each in usable if not each.can_fit}
+        usable = fitting
     in_order = [replace(each, trials={spec: each.trials[spec] for spec in [RECORDED, *wanted]}) for each in usable]
     return Tuning(in_order, budget, dict(sorted(skipped.items())))
 
@@ -69,7 +72,7 @@ def tune(
 def _find(sources: Iterable[Source]) -> tuple[dict[str, Source], dict[str, str]]:
     """By name, each file once; and the folders that cannot be read."""
     found: dict[str, tuple[str, Source]] = {}
-    skipped = {}
+    skipped: dict[str, str] = {}
     for source in sources:
         if isinstance(source, Session):
             found[source.log.key] = str(source.log.origin.path if source.log.origin else source.log.key), source

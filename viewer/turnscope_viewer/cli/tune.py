@@ -54,11 +54,9 @@ def _print(tuning: Tuning) -> None:
         cost, misses = best.least_saving, best.most_misses
         say(f"  Worst recording for cost: {-cost.saving * 100:+.0f} %, {os.path.basename(cost.file)}")
         say(f"  Worst recording for misses: {_extra(misses)}, {os.path.basename(misses.file)}")
-    if tuning.unseen:
+    if best and tuning.unseen:
         saving, extra = tuning.unseen
-        say(
-            f"  Each recording under what the others recommend: cost {-saving * 100:+.0f} %, misses {extra * 100:+.1f} %"
-        )
+        say(f"  Tuned on the others, and scored on each: cost {-saving * 100:+.0f} %, misses {extra * 100:+.1f} %")
     say()
     for note in tuning.notes:
         say(note)

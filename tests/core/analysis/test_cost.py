@@ -1,0 +1,117 @@
+from datetime import datetime, timedelta
+from statistics import median
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+import turnscope
+from support.data import real
+from support.meddling import meddled
+from support.real_runs import with_usage
+from turnscope.analysis.cost import cost_of, model_error, reported_cost
+from turnscope.context.builder import build
+from turnscope.context.prices import parse_prices
+from turnscope.context.timeline import ModelUse
+from turnscope.readers.emitter import Emitter, text_part
+from turnscope.session import Session
+
+SONNET = "claude-sonnet-4-5"
+
+
+def billed(*calls, model=SONNET, hour=False):
+    """Each call is (minute, prompt, read from the cache). What is not read is written."""
+    out = Emitter()
+    out.user([text_part("Go")])
+    for minute, prompt, read in calls:
+        out.time = (datetime(2026, 1, 1) + timedelta(minutes=minute)).isoformat()
+        usage = {
+            "prompt": prompt,
+            "cacheRead": read,
+            "cacheWrite": prompt - read,
+            "cacheWriteHour": hour * (prompt - read),
+        }
+        out.call(model=model, usage=usage)
+        out.tool_call("id", "read", {})
+        out.tool_result("id", "word " * 800)
+    return Session(build(out.take()))
+
+
+def recorded_cost(session, prices="", **options):
+    return cost_of(session.recorded, session.recorded, prices, **options)
+
+
+def test_the_unchanged_prefix_is_read_and_the_rest_written():
+    session = billed((0, 10_000, 0), (1, 11_000, 10_000), (2, 12_000, 11_000))
+    cost = recorded_cost(session)
+    assert (cost.cached.tolist(), cost.written.tolist()) == ([0, 10_000, 11_000], [10_000, 1000, 1000])
+    assert cost.total == pytest.approx((21_000 * 0.3 + 12_000 * 3.75) / 1e6)
+    assert reported_cost(session.recorded).sum() == pytest.approx(cost.total)
+    assert [each.cause for each in cost.breaks()] == ["first call"]
+
+
+def test_lifetime_and_write_price_follow_the_usage():
+    short = recorded_cost(billed((0, 10_000, 0), (10, 11_000, 0)), recorded_misses=False)
+    assert short.break_at(2)[1:4] == ("expired", 0, 10_000)
+    long = recorded_cost(billed((0, 10_000, 0), (10, 11_000, 10_000), hour=True))
+    assert long.total == pytest.approx((10_000 * 0.3 + 11_000 * 6) / 1e6)
+
+
+def test_a_recorded_miss_is_charged_to_every_run():
+    session = billed((0, 10_000, 0), (1, 11_000, 10_000), (2, 12_000, 0), (3, 13_000, 12_000))
+    for spec in ("recorded", "none", "mask(keep=1)"):
+        assert cost_of(session.simulate(spec), session.recorded).cached[2] == 0
+    assert recorded_cost(session).break_at(3).cause == "recorded miss"
+    assert recorded_cost(session, recorded_misses=False).cached[2] == 11_000
+
+
+def test_an_edit_breaks_the_cache_at_its_block_and_the_band_stays_cached():
+    session = billed((0, 10_000, 0), (1, 11_000, 10_000), (2, 12_000, 11_000))
+    cost = cost_of(session.simulate("mask(keep=1)"), session.recorded)
+    assert cost.break_at(3)[1:3] == ("edit", 3)
+    assert 10_000 <= cost.cached[2] < 10_020
+
+
+@given(st.integers(0, 10**6))
+def test_what_is_cached_is_the_common_prefix_of_two_prompts(seed):
+    session, timeline = meddled(seed)
+    cost, last = cost_of(timeline, session.recorded), []
+    for call in range(1, timeline.calls + 1):
+        prompt = [(entry.block.id, entry.change, entry.size) for entry in timeline.at(call).sent()]
+        common = next((at for at, pair in enumerate(zip(last, prompt, strict=False)) if pair[0] != pair[1]), len(last))
+        assert cost.cached[call - 1] == sum(size for _, _, size in prompt[:common])
+        assert bool(cost.broke_at[call - 1]) == (prompt[: len(last)] != last)
+        last = prompt
+
+
+def test_a_large_prompt_pays_the_higher_tier():
+    assert recorded_cost(billed((0, 300_000, 0))).total == pytest.approx(0.3 * 7.5)
+
+
+def test_an_unknown_model_costs_input_tokens_until_prices_are_given():
+    session = billed((0, 10_000, 0), (1, 11_000, 10_000), model="home-made")
+    cost = recorded_cost(session)
+    assert (cost.unit, cost.total) == ("input tokens", pytest.approx(10_000 * 0.1 + 11_000 * 1.25))
+    given = recorded_cost(session, "input=2,cached=1,write=4")
+    assert (given.unit, given.total) == ("usd", pytest.approx(0.054))
+    assert recorded_cost(session, SONNET).total == pytest.approx(cost.total * 3e-6)
+
+
+@pytest.mark.parametrize("text", ["cached=1", "input=-1", "input=nan", "input=1,speed=2", "input=a", "no-such-model"])
+def test_bad_prices_say_what_is_valid(text):
+    with pytest.raises(turnscope.SpecError, match=r"input=3,cached=0\.3"):
+        parse_prices(text)
+
+
+def test_a_summariser_is_paid_for():
+    session = billed((0, 10_000, 0), (1, 11_000, 10_000))
+    timeline = session.simulate("none")
+    timeline.model_uses.append(ModelUse(2, prompt=1000, output=100))
+    assert cost_of(timeline, session.recorded).total - recorded_cost(session).total == pytest.approx(0.003 + 0.0015)
+
+
+def test_the_model_is_close_to_the_reported_cost_of_real_recordings():
+    runs = (turnscope.open(real(name), index=False).recorded for name in with_usage())
+    errors = [abs(model_error(cost_of(run, run), reported_cost(run))) for run in runs]
+    assert median(errors) <= 0.03
+    assert max(errors) <= 0.10
