@@ -13,7 +13,7 @@ class View(NamedTuple):
 
 
 VIEWS = {
-    "replay": View("Replay", "app.pending:Pending"),
+    "replay": View("Replay", "replay.screen:ReplayScreen"),
     "diff": View("Diff", "diff.screen:DiffScreen"),
     "compare": View("Compare", "app.pending:Pending"),
     "library": View("Library", "app.pending:Pending", needs_document=False),

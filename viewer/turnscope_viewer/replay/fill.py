@@ -1,0 +1,132 @@
+"""What fills the window: bars by kind, tool and file, each opening down to its heaviest blocks."""
+
+from typing import NamedTuple
+
+from PySide6.QtCore import QRectF, Qt
+from PySide6.QtGui import QPainter
+
+from turnscope.analysis.breakdown import Breakdown, Share, Weight, breakdown
+from turnscope.text import plural, short_number
+from turnscope_viewer.app.document import Document
+from turnscope_viewer.app.visible import while_visible
+from turnscope_viewer.replay.latest import Latest
+from turnscope_viewer.replay.lists import DrawnList, paint_chevron
+from turnscope_viewer.widgets.block_row import KIND_NAMES, BlockRow, paint_block_row, paint_row_background
+from turnscope_viewer.widgets.paint import RIGHT, paint_box, paint_text
+from turnscope_viewer.widgets.theme import theme
+
+_SHARES_SHOWN = {"kind": 9, "tool": 5, "file": 5, "block": 10}
+
+
+class Heading(NamedTuple):
+    key: str
+    title: str
+    total: int
+
+
+class Bar(NamedTuple):
+    key: str
+    share: Share
+    tone: str
+
+
+def paint_share(painter: QPainter, rect: QRectF, name: str, tone: str, size: int, whole: int) -> None:
+    """A name, a bar of its part of the whole, and the figures."""
+    px, part = theme.px, size / max(whole, 1)
+    paint_text(painter, rect, f"{part:.0%}", "muted", "mono_small", RIGHT)
+    paint_text(painter, rect.adjusted(0, 0, -px(38), 0), short_number(size), "text", "mono_small", RIGHT)
+    room = rect.width() - px(90)
+    track = QRectF(rect.left() + room * 0.5, rect.center().y() - px(4), room * 0.5, px(8))
+    paint_box(painter, track, theme.color("grid"), 2)
+    track.setWidth(max(track.width() * min(part, 1), 2))
+    paint_box(painter, track, theme.fill(tone), 2)
+    label = QRectF(rect.left(), rect.top(), room * 0.5 - px(8), rect.height())
+    end = theme.metrics().elidedText(name[-300:], Qt.TextElideMode.ElideLeft, int(label.width()))
+    paint_text(painter, label, end)  # The end of a path says most.
+
+
+class FillList(DrawnList):
+    def __init__(self, document: Document) -> None:
+        super().__init__("What fills the window")
+        self.document = document
+        self._found: Breakdown | None = None
+        self._lines: list[Heading | Bar | Weight] = []
+        self._unfolded: set[str] = set()
+        self._job = Latest(document.jobs, self._receive)
+        self.row_chosen.connect(self._choose)
+        while_visible(self, self._ask, document.timeline_changed, document.moved)
+        while_visible(self, self._mark_selection, document.selected)
+
+    def words(self, line: int) -> str:
+        item = self._lines[line]
+        if isinstance(item, Bar):
+            return f"{item.share.name} {short_number(item.share.size)}"
+        return item.title if isinstance(item, Heading) else str(_row(item))
+
+    def paint_line(self, painter: QPainter, rect: QRectF, line: int, selected: bool) -> None:
+        item, px = self._lines[line], theme.px
+        assert self._found
+        inner = rect.adjusted(px(22), 0, -px(8), 0)
+        if isinstance(item, Weight):
+            paint_block_row(painter, rect, _row(item), self._found.heaviest[0].size, selected=selected)
+        elif isinstance(item, Bar):
+            paint_row_background(painter, rect, selected=selected)
+            if item.share.blocks:
+                paint_chevron(painter, rect.left() + px(5), rect.center().y(), item.key in self._unfolded)
+            paint_share(painter, inner, item.share.name, item.tone, item.share.size, self._found.size)
+        else:
+            painter.fillRect(rect.adjusted(0, 1, 0, 0), theme.color("selection" if selected else "raised"))
+            paint_text(painter, inner, item.title, "text", "strong")
+            if item.total > _SHARES_SHOWN[item.key]:
+                words = "Show fewer" if item.key in self._unfolded else f"Show all {item.total:,}"
+                paint_text(painter, inner, words, "accent", "small", RIGHT)
+
+    def activate(self, line: int) -> None:
+        item = self._lines[line]
+        if not isinstance(item, Weight):
+            self._unfolded ^= {item.key}
+            self._list()
+            self.mark(line)
+
+    def _choose(self, line: int) -> None:
+        if line < len(self._lines) and isinstance(item := self._lines[line], Weight):
+            self.document.select(item.block)
+
+    def _ask(self) -> None:
+        timeline = self.document.timeline
+        self.hint = "Adding up…" if timeline.calls else "This recording holds no call to a model."
+        if timeline.calls:
+            self._job.request(breakdown, timeline, min(self.document.cursor.call, timeline.calls))
+
+    def _receive(self, found: Breakdown) -> None:
+        self._found = found
+        self._list()
+        self._mark_selection()
+
+    def _mark_selection(self) -> None:
+        block = self.document.cursor.block
+        lines = [n for n, item in enumerate(self._lines) if isinstance(item, Weight) and item.block == block]
+        if self.currentIndex().row() not in lines:
+            self.mark(lines[0] if lines else -1)
+
+    def _list(self) -> None:
+        found, self._lines = self._found, []
+        assert found
+        for by, shares in found.by.items():
+            bars = [Bar(f"{by}/{share.name}", share, share.blocks[0].kind) for share in shares]
+            if by == "kind":
+                bars = [bar._replace(share=bar.share._replace(name=KIND_NAMES[bar.tone])) for bar in bars]
+                bars += [Bar("", Share("Not recorded", found.unrecorded, []), "unrecorded")] if found.unrecorded else []
+                bars.sort(key=lambda bar: -bar.share.size)
+            title = f"By {by}" + f", at call {found.call:,}" * (by == "kind")
+            self._lines += [Heading(by, title, len(bars))] if bars else []
+            for bar in bars if by in self._unfolded else bars[: _SHARES_SHOWN[by]]:
+                self._lines += [bar, *(bar.share.blocks if bar.key in self._unfolded else ())]
+        self._lines.append(Heading("block", f"Heaviest of {plural(len(found.heaviest), 'block')}", len(found.heaviest)))
+        self._lines += found.heaviest[: None if "block" in self._unfolded else _SHARES_SHOWN["block"]]
+        self.set_count(len(self._lines))
+
+
+def _row(weight: Weight) -> BlockRow:
+    label, full = weight.tool or KIND_NAMES[weight.kind], weight.state == "full"
+    return BlockRow(weight.block, weight.kind, label, weight.preview, weight.size, full, bool(weight.tool))

@@ -1,0 +1,108 @@
+"""What the transcript shows, before it has a size or a place. No Qt."""
+
+from dataclasses import dataclass, field
+from enum import IntEnum
+from typing import Any, Literal, NamedTuple
+
+Json = dict[str, Any]
+Action = Literal[
+    "toggle", "more", "call", "event", "block", "subagent", "diff", "url", "text", "edit", "saved", "line"
+]  # fmt: skip
+
+
+class Depth(IntEnum):
+    """How much of a row shows. The row at the cursor gives a peek; the user opens one."""
+
+    FOLDED = 0
+    PEEK = 1
+    OPEN = 2
+
+
+class Link(NamedTuple):
+    text: str
+    action: Action
+    target: Any = None
+
+
+class Text(NamedTuple):
+    """Wrapped and selectable."""
+
+    text: str
+    style: Literal["markdown", "plain", "code", "diff"] = "plain"
+    tone: str = "text"
+    language: str = ""
+
+
+class Pairs(NamedTuple):
+    pairs: dict[str, str]
+
+
+class Picture(NamedTuple):
+    file: Json
+
+
+class Line(NamedTuple):
+    """One small line: a caption, a citation or a way to see more."""
+
+    text: str
+    tone: str = "muted"
+    icon: str = ""
+    link: Link | None = None
+
+
+Piece = Text | Pairs | Picture | Line
+
+
+@dataclass(slots=True)
+class Card:
+    """A heading line over some pieces; either may be missing."""
+
+    title: str = ""
+    tone: str = "muted"
+    summary: str = ""
+    status: str = ""
+    status_tone: str = "muted"
+    icon: str = ""
+    link: Link | None = None
+    body: list[Piece] = field(default_factory=list)
+    fill: str = ""
+    """The tone of its box: "raised", or one to make a wash of."""
+    font: Literal["body", "strong", "mono"] = "body"
+    unfolded: bool | None = None
+    """None if it does not fold."""
+    joins: tuple[bool, bool] = (False, False)
+    """Whether its box goes on into the row above, and the row below."""
+
+    @property
+    def heading(self) -> str:
+        return "  ".join(filter(None, (self.title, self.summary, self.status, self.link and self.link.text)))
+
+    def __str__(self) -> str:
+        return "\n".join(filter(None, (self.heading, *map(words_of, self.body))))
+
+
+def words_of(piece: Piece) -> str:
+    if isinstance(piece, Pairs):
+        return "\n".join(f"{name}: {value}" for name, value in piece.pairs.items())
+    return "" if isinstance(piece, Picture) else piece.text
+
+
+def mapping(value: Any) -> Json:
+    """A part of an event that no model checks, and so may be anything."""
+    return value if isinstance(value, dict) else {}
+
+
+def clip(text: str, lines: int, characters: int) -> str:
+    return "\n".join(text[:characters].split("\n", lines)[:lines])
+
+
+def capped(piece: Text, room: tuple[int, int], more: Link) -> list[Piece]:
+    """As much as fits in so many lines and characters, then a link to the rest."""
+    shown = clip(piece.text, *room)
+    left = len(piece.text) - len(shown)
+    if left < 2:
+        return [piece._replace(text=piece.text.rstrip("\n"))]
+    return [
+        piece._replace(text=shown.rstrip("\n")),
+        Line(f"{more.text} · {left:,} more characters", "accent", "", more),
+    ]

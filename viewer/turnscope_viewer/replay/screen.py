@@ -1,0 +1,74 @@
+"""The budget chart over three panes, and where their links lead."""
+
+import re
+from typing import TYPE_CHECKING
+
+from PySide6.QtCore import Qt
+from PySide6.QtGui import QKeyEvent
+from PySide6.QtWidgets import QWidget
+
+from turnscope_viewer.app.budget import BudgetPanel
+from turnscope_viewer.app.document import Document
+from turnscope_viewer.replay.context import ContextPane
+from turnscope_viewer.replay.inspector import Inspector
+from turnscope_viewer.replay.pieces import Link
+from turnscope_viewer.replay.transcript import TranscriptView
+from turnscope_viewer.widgets.controls import LinkButton
+from turnscope_viewer.widgets.panel import Panel, column, splitter
+from turnscope_viewer.widgets.text import open_link
+
+if TYPE_CHECKING:
+    from turnscope_viewer.app.window import MainWindow
+
+
+class ReplayScreen(QWidget):
+    def __init__(self, shell: "MainWindow", document: Document) -> None:
+        super().__init__()
+        self.document = document
+        self.budget, self.transcript = BudgetPanel(document), TranscriptView(document)
+        self.context, self.inspector = ContextPane(document), Inspector(document)
+        happened = Panel("Transcript", "what happened", self.transcript)
+        if document.parent_document:
+            happened.add_header(LinkButton("Back to the parent agent", lambda: shell.close_document(document)))
+        panes = splitter("replay-panes", (happened, 33), (self.context, 39), (self.inspector, 28))
+        self.setLayout(column(splitter("replay", (self.budget, 27), (panes, 73), vertical=True)))
+        self.setFocusProxy(self.transcript)
+        self.transcript.link_followed.connect(self.follow)
+        self.inspector.link_followed.connect(self.follow)
+
+    def highlight(self, pattern: str | re.Pattern[str] | None) -> None:
+        self.transcript.highlight(pattern)
+        self.inspector.highlight(pattern)
+
+    def show_breakdown(self) -> None:
+        self.context.show_tab("fill")
+        self.context.fill.setFocus()
+
+    def choose_timeline(self) -> None:
+        self.context.box.setFocus(Qt.FocusReason.ShortcutFocusReason)
+
+    def follow(self, link: Link) -> None:
+        document, target = self.document, link.target
+        match link.action:
+            case "call":
+                document.go(call=target[0], block=target[1])
+            case "event":
+                document.go(event=target)
+            case "subagent":
+                document.open_subagent(target)
+            case "diff":
+                shown = any(each is target for each in document.timeline.compactions)
+                document.go(view="diff", call=target.call, spec=None if shown else "")
+            case "url":
+                open_link(self, target)
+            case "text":
+                self.inspector.show_text(target)
+            case _:
+                document.go(block=target or document.cursor.block)
+                self.inspector.show_form("logged" if link.action == "block" else link.action)
+
+    def keyPressEvent(self, event: QKeyEvent) -> None:
+        if event.key() == Qt.Key.Key_Escape:
+            self.inspector.clear()
+        else:
+            super().keyPressEvent(event)
