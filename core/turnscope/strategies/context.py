@@ -62,7 +62,7 @@ class Context:
         self.changes: list[Change] = []
         self.compactions: list[Compaction] = []
         self.failures: list[Compaction] = []
-        self.notes: list[str] = list(recorded.notes)
+        self.notes: list[str] = []
         self.model_uses: list[ModelUse] = []
         self._logged = len(self.log.blocks)
         self._given = len(self.blocks)

@@ -83,7 +83,7 @@ class Opener:
     def timeline(self, path: str, spec: str | None) -> "Timeline":
         session = self.session(path)
         timeline = session.simulate(spec) if spec is not None else session.recorded
-        for note in timeline.notes:
+        for note in dict.fromkeys([*session.recorded.notes, *timeline.notes]):
             click.echo(f"note: {note}", err=True)
         return timeline
 

@@ -50,7 +50,7 @@ class History:
 
     def add_unrecorded_prompt(self) -> None:
         message = self.out.new_id()
-        hints = {"opaque": True, "label": "not recorded", "message": message}
+        hints = {"opaque": True, "label": "input of the run", "message": message}
         [ref] = self.out.user([text_part("(actx's events do not hold the prompt)") | {"context": hints}], True)
         self._held.append(_Held(_UNRECORDED, ref, message, None))
 
@@ -115,10 +115,10 @@ class History:
             candidates = places[_key(role, part)]
             # System messages are moved to the front, so their order tells nothing.
             index = len(candidates) if role == "system" else bisect_left(candidates, bound)
-            position = candidates.pop(index - 1) if index else None
-            found.append(position)
-            if position is not None and role != "system":
-                bound = position
+            match = candidates.pop(index - 1) if index else None
+            found.append(match)
+            if match is not None and role != "system":
+                bound = match
         return found[::-1]
 
     def _reveal_prompts(self, parts: list[tuple[int, str, Json]], found: list[int | None]) -> None:
