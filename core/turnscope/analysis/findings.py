@@ -50,7 +50,7 @@ class Finding(NamedTuple):
 
 
 def findings(timeline: Timeline, recorded: Timeline | None = None, per_kind: int = PER_KIND) -> list[Finding]:
-    """The costliest of each kind, by cost. A simulation needs the `recorded` timeline, for what it shows of the cache."""
+    """The costliest of each kind, by cost. A simulation needs `recorded`, for what that shows of the cache."""
     if not timeline.calls:
         return []
     kinds = (

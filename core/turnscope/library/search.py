@@ -2,7 +2,8 @@
 
 import os
 import re
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
+from contextlib import closing
 from itertools import islice
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from turnscope.library.scan import Folders, cap_warning, roots_of, update
 from turnscope.text import mend
 
 _WORD = re.compile(r"[^\W_]+")
+_WORD_START = "(?<![a-z0-9])"
 _SHORTEST_PREFIX = 3
 
 
@@ -28,7 +30,7 @@ class Hit(NamedTuple):
 
 class Results(NamedTuple):
     hits: list[Hit]
-    """From the newest file first, and in each from the start."""
+    """Those with the words in a row come first; then by the newest file, and in each from the start."""
     more: bool
     warning: str
 
@@ -45,26 +47,36 @@ def search(text: str, folders: Folders = None, limit: int = 200, rescan: bool = 
         tries.append(catalog)
         if rescan or len(tries) > 1 or not catalog.db.execute("select 1 from files").fetchone():
             update(catalog, roots, forget_others=folders is None)
-        match = " ".join('"' + spaced(term).replace('"', '""') + '"' for term in terms)
-        hits = _hits(catalog, roots, match, terms, limit + 1) if terms else []
-        if not hits and terms and len(_WORD.findall(terms[-1])[-1]) >= _SHORTEST_PREFIX:
-            hits = _hits(catalog, roots, f"{match}*", terms, limit + 1)
+        hits = _hits(catalog, roots, terms, limit + 1) if terms else []
         return Results(hits[:limit], len(hits) > limit, cap_warning(catalog, roots))
 
     return using(work)
 
 
-def _hits(catalog: Catalog, roots: Sequence[bytes], match: str, terms: list[str], limit: int) -> list[Hit]:
+def _quoted(text: str) -> str:
+    return '"' + spaced(text).replace('"', '""') + '"'
+
+
+def _matching(catalog: Catalog, terms: list[str], files: Container[int], limit: int) -> list[int]:
+    def run(match: str) -> list[int]:
+        with closing(catalog.db.execute("select rowid from words where words match ? order by rowid", (match,))) as ids:
+            return list(islice((id for (id,) in ids if id >> BLOCK_BITS in files), limit))
+
+    found, anywhere = run(_quoted(" ".join(terms))), " ".join(map(_quoted, terms))
+    if len(found) < limit and len(terms) > 1:
+        found = list(dict.fromkeys(found + run(anywhere)))[:limit]
+    return found or (run(f"{anywhere}*") if len(_WORD.findall(terms[-1])[-1]) >= _SHORTEST_PREFIX else [])
+
+
+def _hits(catalog: Catalog, roots: Sequence[bytes], terms: list[str], limit: int) -> list[Hit]:
     files = {id: (path, title) for path, id, title in catalog.select("id, title", roots)}
-    matches = catalog.db.execute("select rowid from words where words match ? order by rowid", (match,))
     phrases = [r"[\W_]*".join(_WORD.findall(spaced(term))) for term in terms]
-    patterns = [re.compile(p, re.IGNORECASE) for p in (r"[\W_]+".join(phrases), *phrases)]
+    patterns = [re.compile(_WORD_START * p.isascii() + p, re.IGNORECASE) for p in (r"[\W_]+".join(phrases), *phrases)]
     hits = []
-    for id in islice((id for (id,) in matches if id >> BLOCK_BITS in files), limit):
+    for id in _matching(catalog, terms, files, limit):
         call, kind, packed = catalog.db.execute("select call, kind, packed from texts where id = ?", (id,)).fetchone()
         text = unpack(packed)
         span = next((found.span() for pattern in patterns if (found := pattern.search(text))), (0, 0))
         path, title = files[id >> BLOCK_BITS]
         hits.append(Hit(os.fsdecode(path), title, id % (1 << BLOCK_BITS), call, kind, snippet(text, *span)))
-    matches.close()
     return hits

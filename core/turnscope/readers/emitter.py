@@ -22,6 +22,12 @@ def file_part(mime_type: str | None, data: str | None = None, url: str | None = 
     }
 
 
+def anthropic_continuity(piece: Json) -> Json | None:
+    """The signature of an Anthropic thinking block, without which it cannot be sent again."""
+    key, name = ("data", "redactedData") if piece.get("type") == "redacted_thinking" else ("signature", "signature")
+    return {"provider": "anthropic", name: piece[key]} if piece.get(key) and isinstance(piece[key], str) else None
+
+
 class Emitter:
     """Opens and closes turns, makes up ids, and pairs results with their calls.
 
@@ -94,9 +100,10 @@ class Emitter:
     def text(self, text: str, **hints: Any) -> str:
         return self.part({"type": "text", "text": text}, **hints)
 
-    def thinking(self, text: str | None, **hints: Any) -> str:
+    def thinking(self, text: str | None, continuity: Json | None = None, **hints: Any) -> str:
         """With no text it is hidden, and is sized from its call's output unless `size` says."""
-        return self.part({"type": "thinking", "text": text or ""}, **hints)
+        part = {"type": "thinking", "text": text or ""}
+        return self.part({**part, "continuity": continuity} if continuity else part, **hints)
 
     def tool_call(self, call_id: str, name: str, arguments: Any, kind: str = "tool", **hints: Any) -> str:
         """`kind` is `agent` for a subagent. Pass `text` where the arguments were sent as a string of their own."""

@@ -16,14 +16,14 @@ from turnscope.events.terms import Kind
 from turnscope.readers import jsontext
 from turnscope.readers.base import Json
 from turnscope.readers.claude_code import records as anthropic
-from turnscope.readers.emitter import Emitter, file_part
+from turnscope.readers.emitter import Emitter, anthropic_continuity, file_part
 from turnscope.text import compact_json
 
 MODEL_MADE = frozenset({"assistant", "thinking", "tool_call"})
 SUMMARY_TYPES = ("compaction", "compaction_summary", "context_compaction")
-ROLES: dict[Any, Kind] = {
+_ROLES: dict[str, Kind] = {
     "system": "system", "developer": "system", "user": "user", "human": "user", "assistant": "assistant",
-    "ai": "assistant", "tool": "tool_result", "function": "tool_result", "toolResult": "tool_result",
+    "ai": "assistant", "tool": "tool_result", "function": "tool_result", "toolresult": "tool_result",
 }  # fmt: skip
 _CLIENT_CALLS = ("function_call", "custom_tool_call", "local_shell_call", "tool_search_call", "computer_call",
                  "shell_call", "apply_patch_call")  # fmt: skip
@@ -82,6 +82,7 @@ class Item:
     action: str = "tool"
     error: bool = False
     signed: bool = False
+    continuity: dict[str, Any] | None = None
 
     def key(self) -> tuple[Any, ...]:
         """The same for every copy of an item, however its arguments were spaced and whatever was hung on it."""
@@ -142,7 +143,8 @@ def _content(content: Any, author: Kind) -> Iterator[Item]:
         kind = piece.get("type", "") if isinstance(piece, dict) else ""
         if kind in ("thinking", "redacted_thinking", "reasoning"):
             signed = bool(_first(piece, "signature", "thinkingSignature", "data"))
-            yield Item("thinking", _first(piece, "thinking", "text") or None, signed=signed)
+            continuity = anthropic_continuity(piece) if kind != "reasoning" else None
+            yield Item("thinking", _first(piece, "thinking", "text") or None, signed=signed, continuity=continuity)
         elif kind.endswith("tool_use") or kind in ("toolCall", "tool-call"):
             action = "provider-tool" if kind.endswith("_tool_use") else "tool"
             given = _first(piece, "input", "arguments", "args", "parameters")
@@ -202,14 +204,21 @@ def _responses_item(item: Json, kind: str) -> list[Item]:
     return []
 
 
+def author_of(message: Json) -> Kind | None:
+    role = message.get("role")
+    return _ROLES.get(role.strip().lower()) if isinstance(role, str) else None
+
+
 def items_of(message: Json) -> list[Item]:
     """Empty for a message that puts nothing in a prompt, or is of an unknown sort."""
-    author = ROLES.get(message.get("role"))
+    author = author_of(message)
     if author is None:
         return _responses_item(message, message.get("type") or "")
     if author == "tool_result":
         return _tool_message(message)
-    return _assistant_message(message) if author == "assistant" else list(_content(message.get("content"), author))
+    if author == "assistant":
+        return _assistant_message(message)
+    return list(_content(message.get("content"), author)) or ([Item("user", "")] if author == "user" else [])
 
 
 def write_reply(out: Emitter, items: Iterable[Item], message: str) -> list[str]:
@@ -220,7 +229,7 @@ def write_reply(out: Emitter, items: Iterable[Item], message: str) -> list[str]:
             id = item.id or out.new_id()
             refs.append(out.tool_call(id, item.name, item.arguments, item.action, message=message, text=item.text))
         elif item.kind == "thinking":
-            refs.append(out.thinking(item.text, message=message, signed=item.signed))
+            refs.append(out.thinking(item.text, item.continuity, message=message, signed=item.signed))
         elif item.kind == "assistant":
             refs.append(out.text(item.text or "", message=message))
         elif item.kind == "media":

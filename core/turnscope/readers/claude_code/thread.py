@@ -6,7 +6,7 @@ from typing import Any
 
 from turnscope.readers.claude_code import records
 from turnscope.readers.claude_code.chain import Chain
-from turnscope.readers.emitter import Emitter
+from turnscope.readers.emitter import Emitter, anthropic_continuity
 from turnscope.readers.tree import Node
 from turnscope.text import compact_json, first_line
 
@@ -111,9 +111,8 @@ class Thread:
         if kind == "text":
             return out.text(piece["text"], message=key) if piece.get("text") else None
         if kind in ("thinking", "redacted_thinking"):
-            return out.thinking(
-                piece.get("thinking"), message=key, signed=bool(piece.get("signature") or piece.get("data"))
-            )
+            continuity = anthropic_continuity(piece)
+            return out.thinking(piece.get("thinking"), continuity, message=key, signed=bool(continuity))
         if kind.endswith("tool_use"):
             id, name, given = piece.get("id") or out.new_id(), piece.get("name", ""), piece.get("input")
             action = "provider-tool" if kind != "tool_use" else "agent" if name in _AGENT_TOOLS else "tool"
