@@ -189,3 +189,9 @@ def test_a_call_logged_twice_is_read_once_and_a_failed_one_says_why(tmp_path):
     session = open_records(tmp_path, [first, first, {"request": LOG[1]["request"], "error": {"message": "Too long."}}])
     assert [call.error for call in session.log.calls] == ["", "Too long."]
     assert [notice.line for notice in session.log.notices] == [2]
+
+
+def test_roles_in_any_case_are_read_and_an_unknown_one_is_a_notice(tmp_path):
+    session = open_records(tmp_path, [said("User")(""), said("critic")("Hm."), said("Assistant")("Yes?")])
+    assert figures(session, "turns", "calls") == (1, 1)
+    assert [notice.line for notice in session.log.notices] == [2]

@@ -5,9 +5,10 @@ from typing import Any
 
 from turnscope.readers.base import Json
 from turnscope.readers.emitter import Emitter
-from turnscope.readers.items import MODEL_MADE, items_of, write_input, write_reply
+from turnscope.readers.items import MODEL_MADE, author_of, items_of, write_input, write_reply
 from turnscope.readers.messages.align import Alignment, Entry, align, is_conversation
 from turnscope.readers.messages.shapes import TOOLS
+from turnscope.text import first_line
 
 _OBSERVATION = "observation"
 _OBSERVATION_OPENINGS = ("<returncode>", "<exception>")
@@ -15,7 +16,7 @@ _OBSERVATION_OPENINGS = ("<returncode>", "<exception>")
 
 def _is_from_model(message: Json, entries: list[Entry]) -> bool:
     if message.get("role") is not None:
-        return message["role"] in ("assistant", "ai")
+        return author_of(message) == "assistant"
     return bool(entries) and entries[0].item.kind in MODEL_MADE
 
 
@@ -78,9 +79,13 @@ class Conversation:
 
     def _entries_of(self, message: Json, earlier: list[Entry]) -> list[Entry]:
         items, number = items_of(message), next(self._numbers)
+        if message.get("role") is not None and not author_of(message):
+            role = first_line(message["role"], 40)
+            self._out.emit("notice", message=f"a message has the unknown role {role!r}, and is left out of the prompt")
         label = "demonstration" if message.get("is_demo") else TOOLS if message.get("name") == TOOLS else None
         if items and items[0].kind == "user" and label is None:
-            follows_reply = bool(earlier) and earlier[-1].item.kind == "assistant" and not earlier[-1].label
+            last = earlier[-1] if earlier else None
+            follows_reply = last and (last.label == _OBSERVATION or (last.item.kind == "assistant" and not last.label))
             self.observing = self.observing or (items[0].text or "").startswith(_OBSERVATION_OPENINGS)
             label = _OBSERVATION if self.observing and follows_reply else None
         elif items and items[0].kind == "tool_result":
@@ -97,7 +102,7 @@ class Conversation:
         elif label == _OBSERVATION:
             fields = {"role": "user", "label": label, "message": out.new_id()}
             refs = [
-                out.block("tool_result", item.text, **fields) if item.text else write_input(out, [item], label)[0]
+                write_input(out, [item], label)[0] if item.files else out.block("tool_result", item.text, **fields)
                 for item in items
             ]
         else:

@@ -11,7 +11,7 @@ from turnscope.events.base import Count
 from turnscope.readers import jsontext
 from turnscope.readers.base import Json
 from turnscope.readers.claude_code import records as anthropic
-from turnscope.readers.items import ROLES, SUMMARY_TYPES, MessageFields
+from turnscope.readers.items import SUMMARY_TYPES, MessageFields, author_of
 from turnscope.text import compact_json
 
 TOOLS = "tool schemas"
@@ -52,7 +52,7 @@ def is_message(value: Any) -> bool:
         return False
     role, kind = value.get("role"), value.get("type")
     if role is not None:
-        return isinstance(role, str) and role in ROLES and any(key in value for key in _BODIES)
+        return author_of(value) is not None and any(key in value for key in _BODIES)
     if kind == "reasoning":
         return "summary" in value
     if kind in SUMMARY_TYPES:

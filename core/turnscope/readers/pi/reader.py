@@ -6,7 +6,7 @@ from typing import Any
 
 from turnscope.readers.base import Json, Reader
 from turnscope.readers.emitter import Emitter
-from turnscope.readers.items import ROLES, Item, items_of, write_input, write_reply
+from turnscope.readers.items import Item, author_of, items_of, write_input, write_reply
 from turnscope.readers.pi import records
 from turnscope.readers.pi.branch import Branch, Edit
 from turnscope.readers.repeats import REPEATED, Repeats
@@ -95,7 +95,7 @@ class PiReader(Reader):
         elif role in ("custom", "hookMessage"):
             label = first_line(message.get("customType") or "", 60) or "extension"
             node.refs += write_input(out, items_of({"role": "user", "content": message.get("content")}), label)
-        elif role in ROLES:
+        elif author_of(message):
             items = items_of(message)
             refs = write_input(out, items)
             if role == "toolResult" and items[0].id in self._unsent_calls:
