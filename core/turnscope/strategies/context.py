@@ -274,12 +274,12 @@ class Context:
 
     def _become(self, block: Block, change: Change | None) -> None:
         self.touched.append(block)
-        self.block_total -= self.size_of(block)
+        old, full = self._latest.get(block.id), self.full_sizes[block.id]
+        self.block_total += ((change.size or 0) if change else full) - ((old.size or 0) if old else full)
         if change:
             self._latest[block.id] = change
         else:
             del self._latest[block.id]
-        self.block_total += self.size_of(block)
         if change and change.state in GONE:
             self.sent.pop(block.id, None)
         else:

@@ -122,7 +122,7 @@ class _Clearer(Compactor):
         for block in [block for block in self._unjudged.values() if block.message not in recent]:
             del self._unjudged[block.id]
             if block.id in self.context.sent and not self.context.pinned(block) and self.can_clear(block):
-                saving = self.size(block) - self.meter.chart_size(block, self.placeholder)
+                saving = self._gain(block) if self.settings.at_least else 0
                 self._due[block.id] = (block, saving)
                 self._saving += saving
         self._best_saving = max(self._best_saving, self._saving)
@@ -132,12 +132,16 @@ class _Clearer(Compactor):
             if block.message not in recent:
                 self.clear(block)
 
+    def _gain(self, block: Block) -> int:
+        return self.size(block) - self.meter.chart_size(block, self.placeholder)
+
     def _follow(self) -> None:
         context, kind, disordered = self.context, self.kind, False
+        sent, due = context.sent, self._due
         for block in context.touched[self._followed :]:
-            if block.id in self._due:
-                self._saving -= self._due.pop(block.id)[1]
-            if block.id not in context.sent:
+            if block.id in due:
+                self._saving -= due.pop(block.id)[1]
+            if block.id not in sent:
                 continue
             if block.kind != kind:
                 self.see(block)

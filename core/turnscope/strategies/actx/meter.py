@@ -1,6 +1,7 @@
 """How the manager measures a request: by the timeline's sizes, or as actx itself would."""
 
 from collections import Counter
+from functools import cache
 
 from turnscope.context import estimate
 from turnscope.context.estimate import MESSAGE_TOKENS
@@ -15,6 +16,7 @@ class Meter:
 
     def __init__(self, context: Context) -> None:
         self.context = context
+        self._placeholder_size = cache(context.measure.__call__)
 
     def raw(self) -> int:
         """The messages, before any factor."""
@@ -35,7 +37,7 @@ class Meter:
 
     def chart_size(self, block: Block | None, text: str, opens_message: bool = False) -> int:
         """The timeline's size for this text, in place of a block or as a new one."""
-        return self.context.measure(text)
+        return self._placeholder_size(text) if block else self.context.measure(text)
 
 
 class Estimator(Meter):

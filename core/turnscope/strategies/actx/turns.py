@@ -18,12 +18,16 @@ _NUDGE = 2**-20
 
 def role(block: Block) -> str:
     """Of its message. It differs from the block's own where, say, a user message carries a tool's result."""
-    return str(extra(block).get("role") or block.role)
+    return str(block.extra.get("role") or block.role) if block.extra else block.role
 
 
 def call_key(block: Block) -> Any:
     """What a tool call and its result share."""
-    return str(extra(block).get("callId") or block.tool_id) or (block.id if block.kind == "tool_call" else block.pair)
+    return (
+        block.tool_id
+        or str(extra(block).get("callId") or "")
+        or (block.id if block.kind == "tool_call" else block.pair)
+    )
 
 
 def stands_alone(block: Block) -> bool:
@@ -175,10 +179,10 @@ class Turns:
 
     def remove(self, blocks: Iterable[Block], reason: str, state: State = "dropped") -> bool:
         """Drop blocks that the caller has taken out of `turns`. Says whether any went."""
-        context, went = self.context, False
+        context, went, pins = self.context, False, self.context.setup.pins
         for block in blocks:
             self._places.pop(block.id, None)
-            if self.is_held(block):
+            if pins and self.is_held(block):
                 self._left[block.id] = context.call
             else:
                 went |= context.drop(block, reason, state, alone=True)
