@@ -123,7 +123,8 @@ def _signed(thought: Thought) -> Json | None:
 
 def _anthropic_result(tool: ToolUse) -> Json:
     text = tool.result if tool.result.strip() else "[error]" if tool.error else ""
-    content = [_anthropic_piece(piece) for piece in (text, *tool.media) if piece] if tool.media else text
+    pieces: list[str | Media] = [text, *tool.media]
+    content = [_anthropic_piece(piece) for piece in pieces if piece] if tool.media else text
     return {
         "type": "tool_result",
         "tool_use_id": tool.id,

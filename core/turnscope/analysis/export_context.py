@@ -4,6 +4,7 @@ import json
 import re
 from collections import Counter, defaultdict
 from dataclasses import dataclass, field
+from itertools import count
 from typing import Any, Literal, NamedTuple
 
 from turnscope.context.content import result_pieces
@@ -60,7 +61,7 @@ class Conversation:
         self._answers: dict[int, list[Entry]] = defaultdict(list)
         entries = list(snapshot.sent())
         calls = {entry.block.id for entry in entries if entry.block.kind == "tool_call" and entry.block.tool}
-        others = []
+        others: list[Entry] = []
         for entry in entries:
             answers = entry.block.kind != "tool_call" and entry.block.pair in calls
             (self._answers[entry.block.pair] if answers else others).append(entry)
@@ -100,8 +101,8 @@ class Conversation:
     def _tool_use(self, entry: Entry) -> ToolUse:
         block, answers = entry.block, self._answers.get(entry.block.id, [])
         id = _NOT_IN_A_NAME.sub("_", block.tool_id)
-        while not 0 < len(id) <= 40 or id in self._ids:
-            id = f"call_{block.id}_{len(self._ids)}" if not id.startswith(f"call_{block.id}_") else f"{id[:38]}_"
+        if not 0 < len(id) <= 40 or id in self._ids:
+            id = next(made for n in count() if (made := f"call_{block.id}_{n}") not in self._ids)
         self._ids.add(id)
         pieces = [self._piece(answer) for answer in answers]
         if not answers:
