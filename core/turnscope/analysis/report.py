@@ -134,10 +134,9 @@ def _charts(rows: list[dict[str, Any]]) -> dict[str, Any]:
     """Of runs whose costs have one unit."""
     runs = [row["run"] for row in rows]
     unit, cost_unit = runs[0].timeline.log.info.unit, runs[0].cost.unit
-    limits = {working_limit(run.timeline) for run in runs}
-    limit = limits.pop() if len(limits) == 1 else None
     peak, calls = max(run.scores.peak_tokens for run in runs), max(run.scores.calls for run in runs)
-    limit = limit if limit and limit.size <= 2 * peak else None  # a distant one would flatten the curves
+    limits = [run.timeline.limited(working_limit(run.timeline)).limits for run in runs if run.recorded]
+    limits = [each for each in limits if each.max() <= 2 * peak]  # a distant one would flatten the curves
 
     def whole(value: float) -> str:
         return f"{value:,.0f}"
@@ -148,7 +147,7 @@ def _charts(rows: list[dict[str, Any]]) -> dict[str, Any]:
     def price(value: float) -> str:
         return f"${value:,.6g}" if cost_unit == "usd" else size(value)
 
-    sizes = Frame(1080, 300, calls, max(peak, limit.size if limit else 0), whole, size)
+    sizes = Frame(1080, 300, calls, max([peak, *(each.max() for each in limits)]), whole, size)
     dearest, most_misses = max(run.scores.cost for run in runs), max(run.scores.calls_with_miss[1] for run in runs)
     front = Frame(520, 300, dearest * 1.08, most_misses, price, whole, whole_x=False)
     spent = Frame(520, 300, calls, dearest, whole, price, whole_y=False)
@@ -159,4 +158,5 @@ def _charts(rows: list[dict[str, Any]]) -> dict[str, Any]:
          "point": point, "tag": label, "cost": money(run.scores.cost, cost_unit)}
         for row, run, point, label in zip(rows, runs, points, labels, strict=True)
     ]  # fmt: skip
-    return {"unit": unit, "limit": limit, "sizes": sizes, "front": front, "spent": spent, "marks": marks}
+    lines = list(dict.fromkeys(map(sizes.line, limits)))
+    return {"unit": unit, "limits": lines, "sizes": sizes, "front": front, "spent": spent, "marks": marks}
