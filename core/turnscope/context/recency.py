@@ -3,6 +3,7 @@
 The reader that rebuilds what Axon sent and the strategies that replay it on any recording both run on this.
 """
 
+import json
 import re
 from bisect import bisect_left, insort
 from collections import Counter, defaultdict
@@ -51,6 +52,27 @@ def breadcrumb(id: str, summary: str, reason: str | None) -> str:
     """With no reason it has the form in Axon's documentation."""
     why = "" if reason is None else f" | reason: {reason}"
     return f"[#{id} parked{why} | gist: {summary}]"
+
+
+def parked_numbers(reply: str) -> list[int]:
+    """The blocks that a pruner's reply names, read as Go reads it. Raises ValueError for one that fails the pass."""
+    start, end = reply.find("{"), reply.rfind("}")
+    if start < 0 or end < start:
+        raise ValueError("the reply has no JSON object" if reply.strip() else "the reply is blank")
+    try:
+        pairs = json.loads(reply[start : end + 1], object_pairs_hook=tuple, parse_constant=int)
+    except (ValueError, RecursionError):
+        raise ValueError("the reply is not valid JSON") from None
+    numbers: list[int] = []
+    for key, value in pairs:
+        if key.lower() == "park":
+            items = [] if value is None else value
+            if not isinstance(items, list) or not all(
+                item is None or (type(item) is int and -(2**63) <= item < 2**63) for item in items
+            ):
+                raise ValueError("`park` in the reply is not a list of whole numbers")
+            numbers = [item or 0 for item in items]
+    return numbers
 
 
 @dataclass(slots=True, eq=False)

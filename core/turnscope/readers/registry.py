@@ -14,6 +14,8 @@ BUILT_IN = (
     ("claude-code", "claude_code:ClaudeCodeReader"),
     ("codex", "codex:CodexReader"),
     ("pi", "pi:PiReader"),
+    ("axon", "axon:TraceReader"),
+    ("axon", "axon:SessionReader"),
     ("actx", "actx:ActxReader"),
     ("events", "stream:StreamReader"),
     ("events", "axle_saved:SavedTurnsReader"),

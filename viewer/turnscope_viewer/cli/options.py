@@ -25,6 +25,8 @@ strategy = click.option(
 _READING = [
     click.option("--format", metavar="NAME", help="Read the file as this format, whatever it looks like."),
     click.option("--limit", type=int, metavar="N", help="The context window's size."),
+    click.option("--axon-window", type=click.IntRange(0), metavar="N",
+                 help="Axon's window in blocks, where a file holds no requests.  [default: inferred]"),
     click.option("--subagent", type=click.IntRange(1), multiple=True, metavar="K",
                  help="The recording's Kth subagent; repeat it to go deeper."),
 ]  # fmt: skip
@@ -51,7 +53,7 @@ _SIMULATING = [
     click.option("--model-key-env", metavar="NAME", help="The variable with its key.  [default: OPENAI_API_KEY]"),
     click.option("--yes", is_flag=True, help="Send text to that model without being asked first."),
 ]  # fmt: skip
-READER_OPTIONS: tuple[str, ...] = ()
+READER_OPTIONS: tuple[str, ...] = ("axon_window",)
 """The options above that go to the reader. Those named like a field of `Setup` go there."""
 
 
