@@ -190,7 +190,7 @@ def _rejections(timeline: Timeline) -> Iterator[Finding]:
     groups = [group for group in (*timeline.compactions, *timeline.failures) if group.details.get("rejected")]
     named = defaultdict(list)
     for block in timeline.log.blocks if groups else ():
-        named[block.ref.partition(":")[0]].append(block)
+        named[(block.extra or {}).get("block_id", block.ref)].append(block)
     for group in groups:
         ids, call = re.findall(r"[^\s,]+", group.details["rejected"]), min(group.call, timeline.calls)
         blocks = [block for id in dict.fromkeys(ids) for block in named[id] if block.entered <= group.call]

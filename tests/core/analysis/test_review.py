@@ -79,3 +79,10 @@ def test_a_real_run_shows_why_its_cache_was_rebuilt():
     found = run_json("findings", real("claude-code/long-microcompact.jsonl"))["findings"]
     assert any(f["kind"] == "cache_rebuild" and "microcompaction" in f["detail"] for f in found)
     assert "Costs are estimated" in run("findings", DEMO, "-s", "mask").stdout
+
+
+def test_a_rejected_prune_id_leads_to_its_block():
+    timeline = turnscope.open(real("axon/tally.trace.jsonl")).recorded
+    [found] = [finding for finding in findings(timeline) if finding.kind == "rejected_prune"]
+    assert [timeline.block(place.block).extra["block_id"] for place in found.evidence] == ["m30"]
+    assert found.cost > 0
