@@ -64,7 +64,7 @@ class Part(Model):
 
 class Turn(Model):
     id: str
-    owner: str | None = None
+    owner: Literal["user", "agent"] = "user"
     parts: list[Part] | None = None
     annotations: list[Annotation] | None = None
     timing: Timing | None = None

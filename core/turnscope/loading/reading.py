@@ -5,13 +5,15 @@ from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
+from pydantic_core import ValidationError
+
 from turnscope import jobs
 from turnscope.collector import without_collection
 from turnscope.context.builder import Builder
 from turnscope.context.draft import Keep
 from turnscope.context.log import Log, Origin
 from turnscope.errors import RecordingError, StaleIndexError
-from turnscope.readers import registry
+from turnscope.readers import jsontext, registry
 from turnscope.readers.base import Json, Reader
 from turnscope.readers.source import Record, Source
 from turnscope.store.index import IndexFile
@@ -54,7 +56,12 @@ class Reading:
             try:
                 if not isinstance(record, dict):
                     raise ValueError("not a JSON object")
-                events.extend(self.reader.read(record))  # what a reader gave before it failed is kept
+                try:
+                    events.extend(self.reader.read(record))  # what a reader gave before it failed is kept
+                except ValidationError as error:
+                    if events or not any(type(found["input"]) is float for found in error.errors()):
+                        raise
+                    events.extend(self.reader.read(jsontext.with_whole_numbers(record)))
             except Exception as error:
                 self.source.problem(line, explain(error))
             yield line, events, size

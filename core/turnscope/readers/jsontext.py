@@ -43,6 +43,15 @@ def parse(data: bytes | str) -> Any:
         raise ValueError(cause(error)) from None
 
 
+def with_whole_numbers(value: Any) -> Any:
+    """The same value with 4000 for 4000.0, which JSON does not tell apart, and which is how pandas saves a count."""
+    if isinstance(value, dict):
+        return {key: with_whole_numbers(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_whole_numbers(item) for item in value]
+    return int(value) if isinstance(value, float) and value.is_integer() else value
+
+
 def cause(error: Exception) -> str:
     if isinstance(error, UnicodeDecodeError):
         return f"not UTF-8 text (byte 0x{error.object[error.start]:02x} at column {error.start + 1})"

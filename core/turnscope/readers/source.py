@@ -18,6 +18,7 @@ from turnscope.readers import jsontext
 MAX_LINE = 256 * 1024 * 1024
 _CHUNK = 1 << 20
 _TOO_LONG = f"longer than the limit of {MAX_LINE >> 20} MB"
+_REMARKS = (b"```", b"//", b"#")
 _BETWEEN_VALUES = re.compile(r"[\s,\]]*")
 
 Record = tuple[int, Any, int]
@@ -29,7 +30,7 @@ class _BrokenError(Exception):
 
 
 class _Utf8(io.RawIOBase):
-    """UTF-16, as Windows PowerShell saves redirected output, seen as UTF-8."""
+    """Text in UTF-16, as PowerShell redirects it, or with CR for line ends, seen as UTF-8 with LF."""
 
     def __init__(self, text: IO[str]) -> None:
         self._text = text
@@ -58,9 +59,10 @@ def _opened(path: Path) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
             stream = io.BufferedReader(zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True))
             broken += (zstandard.ZstdError,)
         try:
-            encoding = json.detect_encoding(stream.peek(4)[:4])
-            if not encoding.startswith("utf-8") and stream.peek(4)[:4].strip(b"\0"):
-                stream = io.BufferedReader(_Utf8(io.TextIOWrapper(stream, encoding, "replace", newline="")), _CHUNK)
+            head = stream.peek(_CHUNK)
+            encoding = json.detect_encoding(head[:4]) if head[:4].strip(b"\0") else "utf-8"
+            if not encoding.startswith("utf-8") or (b"\r" in head and b"\n" not in head):
+                stream = io.BufferedReader(_Utf8(io.TextIOWrapper(stream, encoding, "replace")), _CHUNK)
             yield file, stream
         except broken as error:
             raise _BrokenError(f"the compressed data is cut short or damaged ({error})") from None
@@ -85,9 +87,8 @@ def _lines(stream: IO[bytes]) -> Iterator[tuple[bytes | None, int, bool]]:
 
 def _is_document(stream: IO[bytes]) -> bool:
     """Whether the first value goes on past its line. A torn first line is told by the whole record after it."""
-    first, *second = [
-        line for line, _, _ in islice((x for x in _lines(stream) if x[0] is None or x[0].strip()), 2)
-    ] or [None]
+    lines = (line for line, _, _ in _lines(stream) if line is None or (line.strip() and not line.startswith(_REMARKS)))
+    first, *second = list(islice(lines, 2)) or [None]
     opening = (first or b"").removeprefix(b"\xef\xbb\xbf").strip()
     if opening[:1] == b"[" and opening[1:].lstrip()[:1] in (b"", b"{"):
         return not (second and _is_value(opening))
@@ -170,6 +171,8 @@ class Source:
     def _salvage(self, number: int, line: bytes | None, cause: str) -> list[Any]:
         if line is not None and not line.strip(b"\xef\xbb\xbf\x1a \t\r\n"):
             return []
+        if line and line.rstrip().endswith(b"},") and _is_value(line.rstrip()[:-1]):
+            return [jsontext.parse(line.rstrip()[:-1])]  # the items of an array, cut from its brackets
         saved = list(jsontext.salvage(line)) if line and "nested" not in cause else []
         if saved:
             cause += (
@@ -212,7 +215,8 @@ class Source:
             except (ValueError, RecursionError) as error:
                 self.problem(getattr(error, "lineno", number), jsontext.cause(error))
                 indent = text[text.rfind("\n", 0, position) + 1 : position]
-                end = text.find(f"\n{indent if indent.isspace() else ''}{{", position)
+                resume = f"\n{indent if indent.isspace() else ''}{{" if text[position] == "{" else "\n"
+                end = text.find(resume, position)
                 position = len(text) if end < 0 else end
                 continue
             yield number, value, end - position

@@ -32,6 +32,9 @@ SAVED = {
     "array on a line": lambda r: json.dumps(r).encode(),
     "array of lines": lambda r: ("[" + ",\n".join(map(json.dumps, r)) + "]").encode(),
     "UTF-16": lambda r: lines(r).replace("\n", "\r\n").encode("utf-16"),
+    "CR": lambda r: lines(r).replace("\n", "\r").encode(),
+    "commas at the ends": lambda r: lines(r).replace("\n", ",\n").encode(),
+    "counts as floats": lambda r: lines(json.loads(json.dumps(r), parse_int=float)).encode(),
     "gzip": lambda r: gzip.compress(lines(r).encode()),
     "zstd": lambda r: zstandard.compress(lines(r).encode()),
     "two files joined, each with a BOM": lambda r: b"".join(lines(part).encode("utf-8-sig") for part in (r[:2], r[2:])),
@@ -45,6 +48,14 @@ def test_it_reads_like_the_clean_file(name, way, tmp_path):
     saved, clean = turnscope.open(path), turnscope.open(data.case(name))
     assert saved.stats() == clean.stats()
     assert saved.recorded.sizes.tolist() == clean.recorded.sizes.tolist()
+
+
+def test_an_array_pasted_with_its_fence(tmp_path):
+    (path := tmp_path / "pasted").write_text(
+        f"```json\n{json.dumps(data.read_lines(data.case(CLEAN[0])), indent=2)}\n```\n"
+    )
+    stats = turnscope.open(path).stats()
+    assert (stats["calls"], len(stats["problems"]), stats["problems"][0]["line"]) == (3, 2, 1)
 
 
 def test_standard_input():

@@ -4,14 +4,14 @@ import base64
 import json
 from typing import Annotated, Any, Literal, Required
 
-from pydantic import AfterValidator, Field, StrictBool, StrictInt, TypeAdapter
+from pydantic import AfterValidator, StrictBool, TypeAdapter
 from typing_extensions import TypedDict
 
 from turnscope.context.estimate import IMAGE_TOKENS, TOOL_TOKENS, text_tokens
+from turnscope.events.base import Count
 from turnscope.text import byte_length
 
 Json = dict[str, Any]
-Count = Annotated[StrictInt, Field(ge=0, le=10**12)]
 
 MEDIA = ("image", "audio", "video", "document")
 _PAGE_TOKENS = 2500

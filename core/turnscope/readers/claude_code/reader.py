@@ -88,7 +88,9 @@ class ClaudeCodeReader(Reader):
         if record.get("parentUuid") and self._inline:
             return self._inline[-1]
         tasks, out = self._main.tasks, self._main.out
-        prompt = "".join(piece.get("text") or "" for piece in records.pieces(record.get("message", {}).get("content")))
+        prompt = "".join(
+            piece.get("text") or "" for piece in records.pieces((record.get("message") or {}).get("content"))
+        )
         claimed = next((id for id, (_, given) in tasks.items() if given == prompt), next(iter(tasks), None))
         if claimed is None:
             detail = {"name": "subagent", "parameters": {"description": first_line(prompt)}}

@@ -1,15 +1,15 @@
 """The fields of Claude Code's records that we read, and what they mean."""
 
-from typing import Annotated, Any
+from typing import Any
 
-from pydantic import Field, StrictInt, TypeAdapter
+from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
+from turnscope.events.base import Count
 from turnscope.readers.emitter import file_part, text_part
 from turnscope.text import compact_json
 
 Json = dict[str, Any]
-Count = Annotated[StrictInt, Field(ge=0, le=10**12)]
 
 
 class _Lifetimes(TypedDict, total=False):
@@ -65,8 +65,8 @@ class _Record(TypedDict, total=False):
     parentUuid: str | None
     isSidechain: bool | None
     timestamp: str | None
-    message: _Message
-    attachment: dict[str, Any]
+    message: _Message | None
+    attachment: dict[str, Any] | None
     compactMetadata: _Boundary | None
     microcompactMetadata: _Boundary | None
 

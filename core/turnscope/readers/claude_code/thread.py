@@ -210,7 +210,7 @@ class Thread:
         self.out.emit(
             "compaction", id=id, name=name, keep=kept, before=about.get("preTokens"), after=about.get("postTokens")
         )
-        node.refs = [f"{id}:summary"]
+        node.refs, node.compaction = [f"{id}:summary"], id
         prefix_kept = bool(kept) and anchor == record.get("uuid")
         node.context = kept + node.refs if prefix_kept else node.refs + kept
         if kept:
