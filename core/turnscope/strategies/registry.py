@@ -18,6 +18,8 @@ BUILT_IN = (
     "actx.truncate:Truncate",
     "actx.summarize:Summarize",
     "axon.window:Window",
+    "axon.pruning:Axon",
+    "axon.pruning:Prune",
     "mask:Mask",
     "dedupe:Dedupe",
     "ax.distill:Distill",

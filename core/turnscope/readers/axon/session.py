@@ -43,9 +43,9 @@ class SessionReader(Reader):
         out.emit("session", id=record.get("id"), title=record.get("title") or None, cwd=record.get("cwd"), note=note)
         out.time = record.get("started_at")
         _replay(history, logged, record.get("current_task"))
-        for fault in faults:
-            out.emit("notice", message=fault)
-        return out.take()
+        yield from out.take()
+        if faults:
+            raise ValueError("; ".join(faults))
 
 
 def _fault(where: str, error: ValidationError) -> str:
