@@ -23,6 +23,7 @@ def default_specs() -> list[str]:
         *_each("digest", keep=(5, 10, 20), form=("lines", "names")),
         *_each("dedupe", min_batch=(0, 10_000)),
         *_each("clear_results", keep_recent=(3, 10)),
+        *_each("prune", mode=("low", "moderate", "extreme")),
         *_each("distill"),
         *_each("tombstone"),
     ]
@@ -30,6 +31,7 @@ def default_specs() -> list[str]:
         *_each("none"),
         *_each("window", blocks=(30, 100, 200)),
         *_each("actx", keep_results=(3, 10)),
+        *_each("axon", documented=("true",)),
         *_each("truncate"),
         *_each("summarize"),
         *(f"{first}+{last}" for first in ("digest", "mask(every=10)") for last in ("truncate", "summarize")),

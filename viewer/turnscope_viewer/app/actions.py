@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 Run = Callable[["MainWindow"], object]
 Test = Callable[["MainWindow"], bool]
 
-MENUS = ("File", "Go", "Debug", "View", "Help")
+MENUS = ("File", "Go", "Debug", "Strategies", "View", "Help")
 
 
 def always(window: "MainWindow") -> bool:
@@ -86,6 +86,8 @@ ACTIONS = [
     Action("File/open", "Open…", "Ctrl+O", call("app.dialogs:choose_recordings"), always),
     Action("File/open", "Open the demo", "", lambda w: w.open_demo(), always),
     Action("File/open", "Start screen", "Ctrl+T", lambda w: w.show_document(None), always),
+    Action("File/library", "Search all recordings", "Ctrl+Shift+F", on_screen("library", "focus_search"), always),
+    Action("File/library", "Add a folder to the library…", "", on_screen("library", "add_folder"), always),
     Action("File/recording", "Read again", "F5", lambda w: w.document.loader.start(), is_open),
     Action("File/recording", "Set the limit…", "Ctrl+L", call("app.dialogs:set_limit")),
     Action("File/recording", "Count tokens exactly…", "", call("app.dialogs:offer_tokenizer"), always),
@@ -114,9 +116,18 @@ ACTIONS = [
     Action("Go/recordings", "Next recording", "Ctrl+PgDown or Ctrl+Tab", lambda w: w.cycle(1), has_documents),
     Action("Go/recordings", "Previous recording", "Ctrl+PgUp", lambda w: w.cycle(-1), has_documents),
 
+    Action("Strategies/compare", "Add a strategy…", "A", on_screen("compare", "add_strategy")),
+    Action("Strategies/compare", "Compare with another recording…", "", on_screen("compare", "add_recording")),
+    Action("Strategies/compare", "Tune…", "", on_screen("compare", "tune")),
+    Action("Strategies/compare", "Export the comparison…", "", on_screen("compare", "export_report")),
+    Action("Strategies/here", "Compact here", "", call("compare.here:compact_here")),
+    Action("Strategies/here", "Switch mode here…", "", call("compare.here:switch_mode_here")),
+
     *(_view(number, name) for number, name in enumerate(VIEWS, 1)),
     Action("View/panels", "Problems", "Ctrl+Shift+M", lambda w: w.problems.toggle(),
            checked=lambda w: w.problems.wanted),
+    Action("View/panels", "What fills the window", "W", on_screen("replay", "show_breakdown")),
+    Action("View/panels", "Choose a timeline", "S", on_screen("replay", "choose_timeline")),
     Action("View/chart", "Zoom the chart in", "+ or =", lambda w: w.document.axis.zoom(2)),
     Action("View/chart", "Zoom the chart out", "-", lambda w: w.document.axis.zoom(0.5)),
     Action("View/chart", "Show all calls", "0", lambda w: w.document.axis.reset()),

@@ -15,11 +15,11 @@ class View(NamedTuple):
 VIEWS = {
     "replay": View("Replay", "replay.screen:ReplayScreen"),
     "diff": View("Diff", "diff.screen:DiffScreen"),
-    "compare": View("Compare", "app.pending:Pending"),
-    "library": View("Library", "app.pending:Pending", needs_document=False),
+    "compare": View("Compare", "compare.screen:CompareScreen"),
+    "library": View("Library", "library.screen:LibraryScreen", needs_document=False),
 }
 
-DEMO_CALL, DEMO_SPEC = 42, "window(blocks=30)"
+DEMO_CALL, DEMO_SPEC, DEMO_BLOCK = 42, "window(blocks=30)", 11
 """Where the demo opens: between its compactions, with both breadcrumbs and full blocks in sight."""
 
 EXTENSIONS: list[str] = []

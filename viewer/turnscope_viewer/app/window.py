@@ -23,7 +23,7 @@ from turnscope_viewer.app.settings import Look, Settings
 from turnscope_viewer.app.start import LoadingScreen, StartScreen
 from turnscope_viewer.app.status import ProblemsPanel, StatusBar
 from turnscope_viewer.app.topbar import DocumentTabs, TopBar
-from turnscope_viewer.app.views import DEMO_CALL, DEMO_SPEC, EXTENSIONS, VIEWS, load
+from turnscope_viewer.app.views import DEMO_BLOCK, DEMO_CALL, DEMO_SPEC, EXTENSIONS, VIEWS, load
 from turnscope_viewer.app.workers import Jobs, Workers
 from turnscope_viewer.widgets.icons import app_icon
 from turnscope_viewer.widgets.panel import GAP, column, splitter
@@ -105,7 +105,7 @@ class MainWindow(QMainWindow):
 
     def open_demo(self) -> Document:
         document = self.open(DEMO, remember=False)
-        document.go(call=DEMO_CALL, block=0, spec=DEMO_SPEC, view="replay")
+        document.go(call=DEMO_CALL, block=DEMO_BLOCK, spec=DEMO_SPEC, view="replay")
         return document
 
     def show_document(self, document: Document | None) -> None:

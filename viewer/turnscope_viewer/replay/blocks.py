@@ -33,7 +33,7 @@ class BlockList(DrawnList):
             return "The size of the call less its recorded blocks: mostly the system prompt and the tool schemas."
         if position < 0:
             return self.words(line)
-        entry, row = self.listing.snapshot[position], self.listing.row(position)
+        entry, row = self.listing.snapshot[position], self.listing.row(position)[0]
         why = f": {entry.change.reason} ({entry.change.basis})" if entry.change and entry.change.reason else ""
         new = "\nNew at this call" * self.listing.is_new(entry)
         return f"{row.preview}\n{row.size:,} {unit_of(self.document.timeline)}, {entry.state}{why}{new}"
@@ -47,8 +47,8 @@ class BlockList(DrawnList):
             paint_row_background(painter, rect, selected=selected)
             paint_text(painter, rect.adjusted(theme.px(65), 0, 0, 0), f"Show {group.more}", "accent", "small")
         else:
-            new = position >= 0 and listing.is_new(listing.snapshot[position])
-            paint_block_row(painter, rect, listing.row(position), listing.largest, selected=selected, new=new)
+            row, new = listing.row(position)
+            paint_block_row(painter, rect, row, listing.largest, selected=selected, new=new)
 
     def activate(self, line: int) -> None:
         group, position = self.listing.line(line)

@@ -2,6 +2,7 @@
 
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from itertools import takewhile
 
 from turnscope.context.content import as_text
 from turnscope.context.diff import diff_compaction
@@ -87,19 +88,21 @@ class Cards:
     def _turn(self, number: int, turn: Json) -> Card:
         row, body = self.outline.rows[number], parts.annotations(turn, before=True)
         if turn.get("owner", "user") != "user":
-            return Card("Agent", "assistant", status=self._calls_from(row), font="strong", body=body)
+            return Card("Agent", "assistant", status=self._calls_from(number), font="strong", body=body)
         typed = mapping(turn.get("context")).get("prompt", True)
         title, tone, status = ("User", "user", f"turn {row.turn:,}") if typed else ("Harness", "system", "as the user")
         return Card(title, tone, "", status, body=body, fill=tone, font="strong", joins=(False, self._goes_on(number)))
 
-    def _calls_from(self, row: Row) -> str:
+    def _calls_from(self, number: int) -> str:
         """From this reply to the next prompt."""
-        outline = self.outline
-        start = row.event - (self.outline.events[max(row.event - 1, 0)]["type"] == "context:call")
-        first = bisect_left(outline.call_events, start) + 1
+        outline, row = self.outline, self.outline.rows[number]
+        following = takewhile(lambda each: each.type != "turn", outline.rows[number + 1 : number + 6])
+        first = next((each.call for each in following if each.call), None)
+        if first is None:
+            return ""
         ends = outline.turn_events[row.turn] if row.turn < len(outline.turn_events) else len(outline.lines)
         last = bisect_left(outline.call_events, ends)
-        return f"calls {first:,}–{last:,}" if first < last else f"call {first:,}" if first == last else ""
+        return f"calls {first:,}–{last:,}" if first < last else f"call {first:,}"
 
     def _part(self, number: int, part: Json, depth: Depth, until: int | None) -> Card:
         row = self.outline.rows[number]
@@ -228,7 +231,7 @@ def _note(event: Json, depth: Depth) -> Card:
     if text or details or data is not None:
         card.unfolded = bool(depth)
     if not depth:
-        card.summary = first_line(text) or " · ".join(first_line(as_text(value), 60) for value in details.values())
+        card.summary = first_line(text) or first_line(max(map(as_text, details.values()), key=len, default=""))
         return card
     card.fill = "error" if event.get("error") and card.unfolded else "raised" * bool(card.unfolded)
     card.body += [_pairs(details)] if details else []

@@ -31,7 +31,7 @@ def _call(timeline: Timeline, call: int, block: int | None = None) -> Link:
 
 
 def block_pills(timeline: Timeline, block: Block, entry: Entry | None, unit: str) -> list[tuple[str, str]]:
-    """Its state, its size, how the size is known, and how the state is."""
+    """Its state, its size with how that is known, and how the state is known."""
     size = short_number(timeline.block_size(block.id))
     if entry and entry.state != "full":
         size += f" → {short_number(entry.size)}"
@@ -41,12 +41,7 @@ def block_pills(timeline: Timeline, block: Block, entry: Entry | None, unit: str
     own = timeline.simulated and block.id > len(timeline.log.blocks)
     known = entry.change.basis if entry and entry.change else "simulated" if own else "recorded"
     state = (entry.state, entry.state) if entry else (absent, "muted")
-    return [
-        state,
-        (f"{size} {unit}", "muted"),
-        (basis, "muted"),
-        (known, "accent" if known == "simulated" else "muted"),
-    ]
+    return [state, (f"{size} {unit}, {basis}", "muted"), (known, "accent" if known == "simulated" else "muted")]
 
 
 def _stage(timeline: Timeline, stage: Stage) -> Fact:
@@ -121,8 +116,10 @@ def _recorded_facts(timeline: Timeline, number: int, size: int) -> list[Fact]:
     counts = ((call.cache_read, "read"), (call.cache_write, "written"))
     cache = ", ".join(f"{count:,} {verb}" for count, verb in counts if count is not None)
     when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(call.time)) if call.time else ""
+    fixed = call.fixed if timeline.limit and timeline.limit.source == "recording" else 0
+    used = f"{(size - fixed) / max(limit - fixed, 1):.0%} used" + f" past the fixed {fixed:,}" * bool(fixed)
     facts = [
-        _fact("Limit", f"{limit:,}, {size / limit:.0%} used" if limit else "not known"),
+        _fact("Limit", f"{limit:,}, {used}" if limit else "not known"),
         _fact("Cache", cache + " in the recorded run" * timeline.simulated if cache else unknown),
         _fact("Output", unknown if call.output is None else f"{call.output:,} tokens, reported"),
         _fact("Model", first_line(call.model or timeline.log.info.model or unknown)),

@@ -1,16 +1,11 @@
-"""The inspector's figures: pills, facts with links, and a call's bands."""
+"""The inspector's figures: pills, and facts with links."""
 
-from PySide6.QtCore import QRectF, QSize, Qt, QUrl, Signal
+from PySide6.QtCore import QSize, Qt, QUrl, Signal
 from PySide6.QtGui import QPainter, QPaintEvent, QResizeEvent
 from PySide6.QtWidgets import QSizePolicy, QTextBrowser, QWidget
 
-from turnscope.context.timeline import Timeline
-from turnscope.events.terms import KINDS
-from turnscope.text import short_number
 from turnscope_viewer.replay.facts import Fact
-from turnscope_viewer.replay.fill import paint_share
 from turnscope_viewer.replay.pieces import Link
-from turnscope_viewer.widgets.block_row import KIND_NAMES
 from turnscope_viewer.widgets.markdown import SafeDocument
 from turnscope_viewer.widgets.paint import paint_pill, pill_width
 from turnscope_viewer.widgets.text import escaped
@@ -112,25 +107,3 @@ class FactSheet(QTextBrowser):
         if height != self._height:
             self._height = height
             self.updateGeometry()
-
-
-class Bands(QWidget):
-    """One call's size by kind, largest first; as many as there is room for."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self.setAccessibleName("Size by kind")
-        self._bands: list[tuple[int, str, str]] = []
-
-    def set_call(self, timeline: Timeline, call: int) -> None:
-        bands = [(int(size), KIND_NAMES[k], str(k)) for k, size in zip(KINDS, timeline.bands[:, call - 1], strict=True)]
-        bands.append((int(timeline.unrecorded[call - 1]), "Not recorded", "unrecorded"))
-        self._bands = sorted((band for band in bands if band[0]), reverse=True)
-        self.setAccessibleDescription(", ".join(f"{name} {short_number(size)}" for size, name, _ in self._bands))
-        self.update()
-
-    def paintEvent(self, event: QPaintEvent) -> None:
-        height, whole = theme.row_height - theme.px(2), sum(band[0] for band in self._bands)
-        with QPainter(self) as painter:
-            for index, (size, name, tone) in enumerate(self._bands[: self.height() // height]):
-                paint_share(painter, QRectF(0, index * height, self.width(), height), name, tone, size, whole)

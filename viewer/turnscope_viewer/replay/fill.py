@@ -50,7 +50,7 @@ class FillList(DrawnList):
         super().__init__("What fills the window")
         self.document = document
         self._found: Breakdown | None = None
-        self._lines: list[Heading | Bar | Weight] = []
+        self._items: list[Heading | Bar | Weight] = []
         self._unfolded: set[str] = set()
         self._job = Latest(document.jobs, self._receive)
         self.row_chosen.connect(self._choose)
@@ -58,13 +58,13 @@ class FillList(DrawnList):
         while_visible(self, self._mark_selection, document.selected)
 
     def words(self, line: int) -> str:
-        item = self._lines[line]
+        item = self._items[line]
         if isinstance(item, Bar):
             return f"{item.share.name} {short_number(item.share.size)}"
         return item.title if isinstance(item, Heading) else str(_row(item))
 
     def paint_line(self, painter: QPainter, rect: QRectF, line: int, selected: bool) -> None:
-        item, px = self._lines[line], theme.px
+        item, px = self._items[line], theme.px
         assert self._found
         inner = rect.adjusted(px(22), 0, -px(8), 0)
         if isinstance(item, Weight):
@@ -82,14 +82,14 @@ class FillList(DrawnList):
                 paint_text(painter, inner, words, "accent", "small", RIGHT)
 
     def activate(self, line: int) -> None:
-        item = self._lines[line]
+        item = self._items[line]
         if not isinstance(item, Weight):
             self._unfolded ^= {item.key}
             self._list()
             self.mark(line)
 
     def _choose(self, line: int) -> None:
-        if line < len(self._lines) and isinstance(item := self._lines[line], Weight):
+        if line < len(self._items) and isinstance(item := self._items[line], Weight):
             self.document.select(item.block)
 
     def _ask(self) -> None:
@@ -105,12 +105,12 @@ class FillList(DrawnList):
 
     def _mark_selection(self) -> None:
         block = self.document.cursor.block
-        lines = [n for n, item in enumerate(self._lines) if isinstance(item, Weight) and item.block == block]
+        lines = [n for n, item in enumerate(self._items) if isinstance(item, Weight) and item.block == block]
         if self.currentIndex().row() not in lines:
             self.mark(lines[0] if lines else -1)
 
     def _list(self) -> None:
-        found, self._lines = self._found, []
+        found, self._items = self._found, []
         assert found
         for by, shares in found.by.items():
             bars = [Bar(f"{by}/{share.name}", share, share.blocks[0].kind) for share in shares]
@@ -119,12 +119,12 @@ class FillList(DrawnList):
                 bars += [Bar("", Share("Not recorded", found.unrecorded, []), "unrecorded")] if found.unrecorded else []
                 bars.sort(key=lambda bar: -bar.share.size)
             title = f"By {by}" + f", at call {found.call:,}" * (by == "kind")
-            self._lines += [Heading(by, title, len(bars))] if bars else []
+            self._items += [Heading(by, title, len(bars))] if bars else []
             for bar in bars if by in self._unfolded else bars[: _SHARES_SHOWN[by]]:
-                self._lines += [bar, *(bar.share.blocks if bar.key in self._unfolded else ())]
-        self._lines.append(Heading("block", f"Heaviest of {plural(len(found.heaviest), 'block')}", len(found.heaviest)))
-        self._lines += found.heaviest[: None if "block" in self._unfolded else _SHARES_SHOWN["block"]]
-        self.set_count(len(self._lines))
+                self._items += [bar, *(bar.share.blocks if bar.key in self._unfolded else ())]
+        self._items.append(Heading("block", f"Heaviest of {plural(len(found.heaviest), 'block')}", len(found.heaviest)))
+        self._items += found.heaviest[: None if "block" in self._unfolded else _SHARES_SHOWN["block"]]
+        self.set_count(len(self._items))
 
 
 def _row(weight: Weight) -> BlockRow:

@@ -9,6 +9,7 @@ import numpy as np
 from turnscope.context.timeline import FIRST_GONE, Entry, Ints, Snapshot
 from turnscope.events.terms import KINDS, STATES
 from turnscope.text import plural, short_number
+from turnscope_viewer.replay.pieces import without_folder
 from turnscope_viewer.widgets.block_row import BlockRow
 
 Name = Literal["fixed", "gone", "shorter", "window"]
@@ -68,7 +69,8 @@ class Listing:
 
     def line_of(self, block: int) -> int:
         """-1 if the block is not listed."""
-        found = np.flatnonzero(np.isin(self._positions, np.flatnonzero(self.snapshot.ids == block)))
+        position = np.flatnonzero(self.snapshot.ids == block) if block else ()
+        found = np.flatnonzero(self._positions == position[0]) if len(position) else ()
         return int(found[0]) if len(found) else -1
 
     def heading_of(self, name: Name) -> int:
@@ -78,24 +80,31 @@ class Listing:
         """It entered at this call, or took its present form at it."""
         return (entry.change.call if entry.change else entry.block.entered) == self.snapshot.call
 
-    def row(self, position: int) -> BlockRow:
+    def row(self, position: int) -> tuple[BlockRow, bool]:
+        """With whether it is new."""
         if position == UNRECORDED:
             words = "System prompt and tool schemas, not recorded"
-            return BlockRow(None, "unrecorded", "Hidden", words, self.snapshot.unrecorded, approximate=True)
+            return BlockRow(None, "unrecorded", "Hidden", words, self.snapshot.unrecorded, approximate=True), False
         entry = self.snapshot[position]
+        return self._row_of(entry), self.is_new(entry)
+
+    def words(self, number: int) -> str:
+        group, position = self.line(number)
+        if position in (HEADING, MORE):
+            return f"{group.title} {group.figure}" if position == HEADING else group.more
+        row, new = self.row(position)
+        return str(row) + " new" * new
+
+    def _row_of(self, entry: Entry) -> BlockRow:
         row = BlockRow.of(entry)
+        if entry.block.kind == "tool_call":
+            row = replace(row, preview=without_folder(row.preview, self.snapshot.timeline.log.info.cwd))
         if not entry.sent:
             size = self.snapshot.timeline.block_size(entry.block.id)
             return replace(row, preview=f"{entry.state}: {row.preview}", size=size)
         if entry.state != "full" and self.snapshot.text(entry) is None:
             return replace(row, preview=f"{entry.state}: {row.preview}")
         return row
-
-    def words(self, number: int) -> str:
-        group, position = self.line(number)
-        if position in (HEADING, MORE):
-            return f"{group.title} {group.figure}" if position == HEADING else group.more
-        return str(self.row(position)) + " new" * (position >= 0 and self.is_new(self.snapshot[position]))
 
     def _add(self, name: Name, title: str, members: Ints, room: int) -> None:
         snapshot, fold = self.snapshot, self._folds[name]

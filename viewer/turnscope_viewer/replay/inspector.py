@@ -11,8 +11,9 @@ from turnscope.text import first_line
 from turnscope_viewer.app.document import Document
 from turnscope_viewer.app.visible import while_visible
 from turnscope_viewer.replay.edits import edit_diff
-from turnscope_viewer.replay.facts import Fact, block_facts, block_pills, call_facts, needed_again
-from turnscope_viewer.replay.factsheet import Bands, FactSheet, Pills
+from turnscope_viewer.replay.facts import Fact, block_facts, block_pills, needed_again
+from turnscope_viewer.replay.factsheet import FactSheet, Pills
+from turnscope_viewer.replay.figures import CallFigures
 from turnscope_viewer.replay.latest import Latest
 from turnscope_viewer.replay.pieces import Link
 from turnscope_viewer.replay.texts import BlockText, arguments_of, saved_names
@@ -28,7 +29,7 @@ class Inspector(Panel):
     def __init__(self, document: Document) -> None:
         super().__init__("Inspector")
         self.document = document
-        self.pills, self.facts, self.text, self._bands = Pills(), FactSheet(), BlockText(document), Bands()
+        self.pills, self.facts, self.text, self.figures = Pills(), FactSheet(), BlockText(document), CallFigures()
         self._tip = Label("Select a block to see its text and its life.", "muted", "small", elide=True)
         self._close = IconButton("x", "Show the call's figures", self.clear)
         self._sections = column()
@@ -40,11 +41,12 @@ class Inspector(Panel):
         self.body.setSpacing(7)
         self.body.addWidget(self.pills)
         self.body.addWidget(self.facts)
+        self.body.addWidget(self.figures, 1)
         self.body.addLayout(self._sections)
         self.body.addWidget(self.text, 1)
-        self.body.addWidget(self._bands, 1)
         self.body.addWidget(self._tip)
         self.facts.link_followed.connect(self.link_followed)
+        self.figures.link_followed.connect(self.link_followed)
         while_visible(self, self._refresh, document.timeline_changed, document.moved, document.selected)
 
     def highlight(self, pattern: str | re.Pattern[str] | None) -> None:
@@ -74,9 +76,9 @@ class Inspector(Panel):
         self.text.show_loose(text)
 
     def _arrange(self, text: bool) -> None:
-        for widget in (self.text, self._close):
+        for widget in (self.facts, self.text, self._close):
             widget.setVisible(text)
-        for other in (self._bands, self._tip):
+        for other in (self.figures, self._tip):
             other.setVisible(not text)
 
     def _forget_block(self) -> None:
@@ -103,8 +105,7 @@ class Inspector(Panel):
         pills = [(f"pressure {pressure}", str(pressure))] if pressure else []
         pills.append(("simulated", "accent") if timeline.simulated else ("recorded", "muted"))
         self.pills.set(pills + [("call inferred", "muted")] * bool(call and call.inferred))
-        self.facts.set_facts(call_facts(document.snapshot, unit_of(timeline)))
-        self._bands.set_call(timeline, number)
+        self.figures.show_call(document.snapshot)
 
     def _show_block(self, block: Block) -> None:
         timeline, unit = self.document.timeline, unit_of(self.document.timeline)

@@ -3,10 +3,10 @@
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, Qt
-from PySide6.QtGui import QKeyEvent, QPainter
-from PySide6.QtWidgets import QStyle, QStyledItemDelegate, QStyleOptionViewItem
+from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 
 from turnscope_viewer.widgets.icons import paint_icon
+from turnscope_viewer.widgets.paint import CENTER, paint_text
 from turnscope_viewer.widgets.table import Index, Role, Table
 from turnscope_viewer.widgets.text import tooltip
 from turnscope_viewer.widgets.theme import theme
@@ -31,16 +31,6 @@ class _Model(QAbstractTableModel):
         return tooltip(self._view.explain(index.row())) if role == Role.ToolTipRole else None
 
 
-class _Delegate(QStyledItemDelegate):
-    def __init__(self, view: "DrawnList") -> None:
-        super().__init__(view)
-        self._view = view
-
-    def paint(self, painter: QPainter, option: QStyleOptionViewItem, index: Index) -> None:
-        selected = bool(option.state & QStyle.StateFlag.State_Selected)
-        self._view.paint_line(painter, QRectF(option.rect), index.row(), selected)
-
-
 class DrawnList(Table):
     """Subclasses say what each line shows. A click and Enter both `activate` one."""
 
@@ -48,7 +38,7 @@ class DrawnList(Table):
         model = _Model(self)
         super().__init__(name, model, header=False, hint=hint)
         self._model = model
-        self.setItemDelegate(_Delegate(self))
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.clicked.connect(lambda index: self.activate(index.row()))
 
@@ -81,6 +71,18 @@ class DrawnList(Table):
         self.setAutoScroll(False)
         self.setCurrentIndex(self._model.index(line, 0)) if line >= 0 else self.selectionModel().clear()
         self.setAutoScroll(True)
+
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """All lines in one go: a delegate would cross between Qt and Python several times for each."""
+        area, count, current = self.viewport().rect(), self._model.count, self.currentIndex().row()
+        height, scrolled = self.verticalHeader().defaultSectionSize(), self.verticalOffset()
+        with QPainter(self.viewport()) as painter:
+            painter.fillRect(area, theme.color("panel"))
+            if not count:
+                paint_text(painter, area, self.hint, "muted", align=CENTER)
+            for line in range(scrolled // height, min((scrolled + area.height()) // height + 1, count)):
+                rect = QRectF(0, line * height - scrolled, area.width(), height)
+                self.paint_line(painter, rect, line, line == current)
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():

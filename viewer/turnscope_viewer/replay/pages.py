@@ -20,6 +20,13 @@ class Place(NamedTuple):
     position: int
 
 
+class _Kept(NamedTuple):
+    moment: Hashable
+    """When it was last found current, which spares working out `key` again within a frame."""
+    key: Hashable
+    sheet: Sheet
+
+
 class Pages:
     def __init__(self, cards: Cards) -> None:
         self.cards = cards
@@ -30,7 +37,7 @@ class Pages:
         self.selection: tuple[Place, Place] | None = None
         """Where the drag began, and where it is."""
         self._notes_from = 0
-        self._sheets: dict[int, tuple[Hashable, Sheet]] = {}
+        self._sheets: dict[int, _Kept] = {}
 
     def move_to(self, event: int) -> None:
         outline = self.cards.outline
@@ -42,7 +49,7 @@ class Pages:
         self._sheets.clear()
 
     def is_later(self, row: int) -> bool:
-        return self.cards.outline.rows[row].event > self.event
+        return self.cards.version(row, self.event) == 0
 
     def depth(self, row: int) -> Depth:
         """Left alone, the row at the cursor gives a peek, and so do the notes on its call."""
@@ -51,14 +58,16 @@ class Pages:
         return self.depths.get(row, Depth.PEEK if peeks else Depth.FOLDED)
 
     def sheet(self, row: int) -> Sheet:
-        key = (self.cards.version(row, self.event), self.depth(row), self.width, self.pixel_ratio)
+        moment = (self.event, self.depths.get(row), self.width, self.pixel_ratio)
         known = self._sheets.pop(row, None)
-        if known is None or known[0] != key:
-            known = (key, Sheet(self._cards_of(row), self.width, self.pixel_ratio))
+        if known is None or known.moment != moment:
+            key = (self.cards.version(row, self.event), self.depth(row), self.width, self.pixel_ratio)
+            same = known and known.key == key and known.sheet
+            known = _Kept(moment, key, same or Sheet(self._cards_of(row), self.width, self.pixel_ratio))
         self._sheets[row] = known
         if len(self._sheets) > _KEPT:
             del self._sheets[next(iter(self._sheets))]
-        return known[1]
+        return known.sheet
 
     def height(self, row: int) -> int:
         return self.sheet(row).height

@@ -11,11 +11,24 @@ from turnscope.context.timeline import Timeline
 from turnscope.context.tools import file_uses
 from turnscope.text import first_line, short_number
 from turnscope_viewer.replay.edits import edit_diff
-from turnscope_viewer.replay.pieces import Card, Depth, Json, Line, Link, Picture, Piece, Text, capped, mapping
+from turnscope_viewer.replay.pieces import (
+    Card,
+    Depth,
+    Json,
+    Line,
+    Link,
+    Picture,
+    Piece,
+    Text,
+    capped,
+    mapping,
+    without_folder,
+)
 
 _PROSE = {Depth.FOLDED: (24, 1800), Depth.PEEK: (24, 1800), Depth.OPEN: (300, 12_000)}
 _CODE = {Depth.FOLDED: (0, 0), Depth.PEEK: (6, 420), Depth.OPEN: (40, 3000)}
 """Lines and characters. A row is laid out whole, so it must stay small; the inspector takes any size."""
+_SCRIPTS = ("command", "cmd", "code")
 _MOST_LISTED = 12
 _LONGEST_PARSED = 4000
 _STATUSES = {
@@ -111,13 +124,13 @@ def files_of(outline: Outline, number: int, part: Json, until: int | None = None
 
 def thinking(part: Json, row: Row, depth: Depth, timeline: Timeline) -> Card:
     texts = [text for key in ("summary", "text", "raw") if (text := as_text(part.get(key)))]
-    size = short_number(timeline.block_size(row.block)) if row.block else ""
+    size = short_number(known) if (known := timeline.block_size(row.block)) else ""
     if not texts:
         why = "Redacted by the provider" if part.get("redacted") else "Hidden: the recording holds no text"
         return Card("Thinking", "thinking", why, size, icon="brain")
     unfolded = depth == Depth.OPEN
     body = prose("\n\n".join(texts), depth, row.block, "muted") if unfolded else []
-    return Card("Thinking", "thinking", "" if unfolded else first_line(texts[0]), size, body=body, unfolded=unfolded)
+    return Card("Thinking", "thinking", "" if unfolded else first_line(texts[0]).strip("*# "), size, body=body, unfolded=unfolded)
 
 
 def action(part: Json, number: int, depth: Depth, timeline: Timeline, until: int | None) -> Card:
@@ -127,8 +140,9 @@ def action(part: Json, number: int, depth: Depth, timeline: Timeline, until: int
     word, tone = _STATUSES.get(state, ("", "muted"))
     size = short_number(timeline.block_size(row.result)) if row.result and state == "complete" else ""
     status = " · ".join(filter(None, (word, duration(part.get("timing")), size))) or state
-    headline = "" if given in (None, {}) else content.headline(given)
-    card = Card(name, "tool_call", headline, status, tone, fill="raised", font="mono", unfolded=bool(depth))
+    headline = _headline(given)
+    summary = without_folder(headline, timeline.log.info.cwd)
+    card = Card(name, "tool_call", summary, status, tone, fill="raised", font="mono", unfolded=bool(depth))
     if row.subagent:
         card.link = Link("Open subagent", "subagent", number)
     if not depth:
@@ -156,14 +170,23 @@ def action(part: Json, number: int, depth: Depth, timeline: Timeline, until: int
     return card
 
 
+def _headline(given: Any) -> str:
+    """The argument that says most; where none stands out, all their values."""
+    headline = content.headline(given)
+    if isinstance(given, dict) and headline.startswith("{"):
+        return first_line("  ".join(first_line(as_text(value)) for value in given.values()))
+    return headline
+
+
 def _arguments(given: Any, headline: str, depth: Depth, block: int, tool: str) -> list[Piece]:
     """JSON, but with texts of several lines set apart, where they can be read. A peek leaves out the headline."""
     if not isinstance(given, dict):
         text = as_text(given)
         return code(text, depth, block, "json" if text.startswith(("{", "[")) else "") if text else []
     if depth == Depth.PEEK:
-        given = {key: value for key, value in given.items() if value != headline or len(headline) > 40}
-    long = [key for key, value in given.items() if isinstance(value, str) and ("\n" in value or len(value) > 200)]
+        given = {key: value for key, value in given.items() if value != headline or key in _SCRIPTS}
+    texts = {key: value for key, value in given.items() if isinstance(value, str)}
+    long = [key for key, text in texts.items() if key in _SCRIPTS or "\n" in text or len(text) > 200]
     long = long[: 1 if depth == Depth.PEEK else 4]
     rest = {key: value for key, value in given.items() if key not in long}
     text = json.dumps(rest, ensure_ascii=False) if depth == Depth.PEEK else pretty(rest)
@@ -171,6 +194,6 @@ def _arguments(given: Any, headline: str, depth: Depth, block: int, tool: str) -
     pieces += code(text, depth, block, "json") if rest else []
     uses = file_uses(tool, rest)
     for key in long:
-        language = "bash" if key in ("command", "cmd") else uses[0].path if uses else ""
-        pieces += [Line(key), *code(given[key], depth, block, language)]
+        language = tool if key == "code" else "bash" if key in _SCRIPTS else uses[0].path if uses else ""
+        pieces += [Line(key)] * (len(given) > 1) + code(given[key], depth, block, language)
     return pieces

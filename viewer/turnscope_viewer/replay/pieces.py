@@ -92,6 +92,11 @@ def mapping(value: Any) -> Json:
     return value if isinstance(value, dict) else {}
 
 
+def without_folder(headline: str, folder: str | None) -> str:
+    """A path inside the agent's working folder, without that start, which would fill the line."""
+    return headline.removeprefix(folder.rstrip("/\\") + ("\\" if "\\" in folder else "/")) if folder else headline
+
+
 def clip(text: str, lines: int, characters: int) -> str:
     return "\n".join(text[:characters].split("\n", lines)[:lines])
 

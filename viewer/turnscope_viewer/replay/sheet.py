@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 
 from PySide6.QtCore import QPointF, QRectF, QSize, QSizeF, Qt
-from PySide6.QtGui import QImage, QTextCursor, QTextDocument, QTextOption
+from PySide6.QtGui import QImage, QTextBlockFormat, QTextCharFormat, QTextCursor, QTextDocument, QTextOption
 
 from turnscope.text import printable
 from turnscope_viewer.replay import images
@@ -59,11 +59,19 @@ def _bare_document(font: str) -> QTextDocument:
     return document
 
 
-def _diff_line(line: str) -> str:
-    tone = line_tone(line)
-    wash = f"background-color:{theme.tint(tone).name(theme.tint(tone).NameFormat.HexArgb)}" if tone else ""
-    style = wash or f"color:{theme.hex('muted' if line[:1] in ' @' else 'accent')}"
-    return f'<p style="white-space:pre-wrap;margin:0;{style}">{escaped(line) or " "}</p>'
+def _write_diff(document: QTextDocument, diff: str) -> None:
+    """The signs stand apart in a column, clear of wrapped lines."""
+    cursor, indent = QTextCursor(document), theme.metrics("mono").horizontalAdvance("+ ")
+    for number, line in enumerate(printable(diff).split("\n")):
+        paragraph, letters, tone = QTextBlockFormat(), QTextCharFormat(), line_tone(line)
+        paragraph.setTextIndent(-indent)
+        paragraph.setLeftMargin(indent)
+        if tone:
+            paragraph.setBackground(theme.tint(tone))
+        else:
+            letters.setForeground(theme.color("muted" if line[:1] in " @" else "accent"))
+        cursor.insertBlock(paragraph) if number else cursor.setBlockFormat(paragraph)
+        cursor.insertText(f"{line[:1]} {line[1:]}" if line[:1] in "+- " else line, letters)
 
 
 def _document(piece: Text | Pairs) -> QTextDocument:
@@ -81,12 +89,19 @@ def _document(piece: Text | Pairs) -> QTextDocument:
         )
         document.setHtml(f'<table cellspacing="0" cellpadding="1">{"".join(rows)}</table>')
     elif piece.style == "diff":
-        document.setHtml("".join(map(_diff_line, piece.text.split("\n"))))
+        _write_diff(document, piece.text)
     elif piece.language:
         document.setHtml(f'<p style="white-space:pre-wrap">{code_html(printable(piece.text), piece.language)}</p>')
     else:
         document.setPlainText(printable(piece.text))
     return document
+
+
+def _loosen(document: QTextDocument) -> None:
+    cursor, spacing = QTextCursor(document), QTextBlockFormat()
+    spacing.setLineHeight(theme.px(2), QTextBlockFormat.LineHeightTypes.LineDistanceHeight.value)
+    cursor.select(QTextCursor.SelectionType.Document)
+    cursor.mergeBlockFormat(spacing)
 
 
 def is_inset(piece: Piece | Card) -> bool:
@@ -170,6 +185,7 @@ class Sheet:
             return top + theme.px(LINE)
         inset = theme.px(INSET) if is_inset(piece) else 0
         document = _document(piece)
+        _loosen(document)
         document.setTextWidth(room - inset)
         height = round(document.size().height())
         self.areas.append(Area(QRectF(left + inset // 2, top + inset, room - inset, height), piece, document))

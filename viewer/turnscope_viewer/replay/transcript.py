@@ -60,6 +60,8 @@ class TranscriptView(QAbstractScrollArea):
         self.setVerticalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOn)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.viewport().setMouseTracking(True)
+        self.viewport().setAutoFillBackground(False)
+        self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.verticalScrollBar().actionTriggered.connect(self._bar_moved)
         theme.changed.connect(self._restyle)
         while_visible(self, self._refresh, document.timeline_changed, document.moved, document.selected)
@@ -104,6 +106,7 @@ class TranscriptView(QAbstractScrollArea):
     def paintEvent(self, event: QPaintEvent) -> None:
         pages = self.pages
         with QPainter(self.viewport()) as painter:
+            painter.fillRect(event.rect(), theme.color("panel"))
             if not self.anchor.count:
                 paint_text(painter, self.viewport().rect(), "This recording holds no messages.", "muted", align=CENTER)
             for row, top in self.anchor.in_sight():

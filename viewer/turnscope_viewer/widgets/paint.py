@@ -1,7 +1,10 @@
 """Small shapes that delegates and charts share."""
 
+import math
+from functools import lru_cache
+
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QStaticText
 
 from turnscope.text import first_line
 from turnscope_viewer.widgets.theme import FontRole, theme
@@ -20,12 +23,32 @@ def paint_text(
     align: Qt.AlignmentFlag = LEFT,
 ) -> int:
     """One line of any text, elided to fit. Returns the width that it took."""
-    metrics = theme.metrics(font)
-    shown = metrics.elidedText(first_line(text, 400), Qt.TextElideMode.ElideRight, int(rect.width()))
+    shown, width, height = _shaped(text[:1000], font, theme.zoom, int(rect.width()))
+    across, down = _shares(align)
+    x, y, room, tall = rect.getRect()
     painter.setFont(theme.font(font))
     painter.setPen(theme.color(tone))
-    painter.drawText(rect, align, shown)
-    return metrics.horizontalAdvance(shown)
+    painter.drawStaticText(int(x + (room - width) * across + 0.5), int(y + (tall - height) * down + 0.5), shown)
+    return width
+
+
+@lru_cache
+def _shares(align: Qt.AlignmentFlag) -> tuple[float, float]:
+    """Of the spare room, how much goes to the left of a text and how much above it."""
+    flags = Qt.AlignmentFlag
+    across = 1 if align & flags.AlignRight else 0.5 if align & flags.AlignHCenter else 0
+    return across, 1 if align & flags.AlignBottom else 0.5 if align & flags.AlignVCenter else 0
+
+
+@lru_cache(maxsize=2048)
+def _shaped(text: str, font: FontRole, zoom: float, room: int) -> tuple[QStaticText, int, int]:
+    """Shaping costs more than drawing, and most lines are the same from one step to the next."""
+    metrics = theme.metrics(font)
+    line = first_line(text, 400)[: max(room // 2, 2)]  # no letter is narrower, so the rest would be elided
+    shown = QStaticText(metrics.elidedText(line, Qt.TextElideMode.ElideRight, room))
+    shown.setTextFormat(Qt.TextFormat.PlainText)
+    shown.prepare(font=theme.font(font))
+    return shown, math.ceil(shown.size().width()), metrics.height()
 
 
 def paint_box(painter: QPainter, rect: QRect | QRectF, color: QColor, radius: float = 4) -> None:
