@@ -20,7 +20,7 @@ class BudgetCheck(_Staged):
     pressure: Literal["ok", "watch", "critical"] | None = None
     mutable_prompt_chars: Count
     fixed_prompt_chars: Count = 0
-    effective_budget_chars: int | None = None
+    effective_budget_chars: Annotated[int, Field(ge=-(10**12), le=10**12)] | None = None
     target_prompt_chars: Count | None = None
     checkpoint_active: bool = False
     action_log_entry_count: Count | None = None

@@ -120,7 +120,7 @@ def test_a_worker_that_dies_gives_a_message_and_closing_ends_the_rest(make_windo
     others = set(active_children())
     window = make_window(processes=True)
     window.jobs.run("dies", os._exit, 3)
-    qtbot.waitUntil(lambda: not window.workers.busy, timeout=30_000)
+    qtbot.waitUntil(lambda: QApplication.activeModalWidget() is not None, timeout=30_000)
     ui.dismiss("worker process")
     document = window.open(DEMO)
     qtbot.waitUntil(lambda: document.ready, timeout=30_000)

@@ -15,9 +15,8 @@ class SessionReader(Reader):
 
     @classmethod
     def recognises(cls, record: Json) -> bool:
-        return "messages" in record and bool(
-            {"next_block_id", "current_task"} & record.keys() or {"started_at", "cwd", "edits"} <= record.keys()
-        )
+        own = {"started_at", "cwd", "edits", "current_task"} & record.keys()
+        return "messages" in record and ("next_block_id" in record or len(own) > 2)
 
     def read(self, record: Json) -> Iterable[Json]:
         if "messages" not in record:

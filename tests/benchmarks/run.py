@@ -1,0 +1,124 @@
+"""`make bench`: prints the table of docs/performance.md. Name parts to run only those.
+
+Inputs take 2 GB under the temporary folder, and are made from ../shared on the first run.
+"""
+
+import json
+import os
+import statistics
+import sys
+import tempfile
+from pathlib import Path
+
+import inputs
+from measure import empty_index, in_j, json_loop, run, turnscope
+
+FOLDER = Path(tempfile.gettempdir()) / "turnscope-bench"
+REPEATS = 5
+SIMULATE = """
+import sys, time, json, turnscope
+from turnscope.strategies import registry
+session = turnscope.open(sys.argv[1])
+session.recorded
+times = {}
+for name in registry.built_in():
+    session.simulate(name)
+    runs = []
+    for _ in range(3):
+        started = time.process_time()
+        session.simulate(name)
+        runs.append(time.process_time() - started)
+    times[name] = min(runs)
+print(json.dumps(times))
+"""
+
+
+def cold(*arguments):
+    def work():
+        empty_index()
+        return turnscope(*arguments)
+
+    return work
+
+
+def reading():
+    cc, axle = inputs.scaled(FOLDER, "cc", 100), inputs.scaled(FOLDER, "axle", 100)
+    yield "J for CC; for Axle", "", f"{json_loop(cc):.2f} s; {json_loop(axle):.2f} s"
+    for name, path, target in (("Axle", axle, "4 J, 400 MB"), ("CC", cc, "4 J, 300 MB")):
+        ratio, megabytes = in_j(path, cold("stats", path), REPEATS)
+        yield f"`stats` on {name}, empty index, no tokenizer", target, f"{ratio:.1f} J, {megabytes:.0f} MB"
+    yield "`stats` on CC again", "0.7 J", f"{in_j(cc, lambda: turnscope('stats', cc), REPEATS)[0]:.2f} J"
+    ratio, megabytes = in_j(cc, cold("context", cc, "--call", 1), REPEATS)
+    yield "Indexing CC with all its text, and showing a call", "", f"{ratio:.1f} J, {megabytes:.0f} MB"
+    use = cold("stats", inputs.mostly_progress(FOLDER))()
+    yield "`stats` on 1 GB that is 99 % `progress` records", "300 MB", f"{use.megabytes:.0f} MB"
+
+
+def counting():
+    cc = inputs.scaled(FOLDER, "cc", 100)
+
+    def count():
+        cold("context", cc, "--call", 1)()
+        turnscope("tokenizer", "get", inputs.VOCABULARY)
+        use = turnscope("context", cc, "--call", 1)
+        turnscope("tokenizer", "remove")
+        return use
+
+    yield "Exact counts for CC with tiktoken", "12 J", f"{in_j(cc, count, 3)[0]:.1f} J"
+
+
+def comparing():
+    cc = inputs.scaled(FOLDER, "cc", 100)
+    command = ("compare", cc, "-s", "window", "-s", "actx", "-s", "mask", "--json")
+    first = in_j(cc, cold(*command), 1)[0]
+    again = in_j(cc, lambda: turnscope(*command), REPEATS)[0]
+    yield "`compare` of CC under `window`, `actx` and `mask`, index warm", "10 J", f"{again:.1f} J ({first:.0f} J cold)"
+
+
+def growth():
+    for seed, name in (("cc", "CC"), ("axle", "Axle")):
+        paths = [inputs.scaled(FOLDER, seed, megabytes) for megabytes in (10, 100)]
+        small, large = (min((cold("context", path, "--call", 1)() for _ in range(3))) for path in paths)
+        measured = f"{large.cpu / small.cpu:.1f} times the time; {small.megabytes:.0f} to {large.megabytes:.0f} MB"
+        yield f"Reading 100 MB of {name} against 10 MB", "12 times", measured
+    small, large = (
+        json.loads(run(sys.executable, "-c", SIMULATE, inputs.scaled(FOLDER, "cc", mb)).output) for mb in (10, 100)
+    )
+    ratios = {name: large[name] / small[name] for name in small}
+    worst = max(ratios, key=ratios.get)
+    print({name: f"{large[name]:.2f} s, {ratio:.1f}x" for name, ratio in ratios.items()}, file=sys.stderr)
+    measured = f"median {statistics.median(ratios.values()):.1f} times; most {ratios[worst]:.1f} (`{worst}`)"
+    yield "Each strategy on 100 MB of CC against 10 MB", "12 times", measured
+
+
+def library():
+    empty_index()
+    folder = inputs.library(FOLDER)
+    first = turnscope("list", folder, "--json")
+    assert len(json.loads(first.output)["recordings"]) == 5000
+    rescan = statistics.median(turnscope("list", folder, "--json").wall for _ in range(REPEATS))
+    search = statistics.median(
+        turnscope("search", "checkpoint", folder, "--no-scan", "--json").wall for _ in range(REPEATS)
+    )
+    measured = f"{rescan:.2f} s; {search * 1000:.0f} ms (first scan {first.wall:.0f} s)"
+    yield "Library of 5,000 recordings: rescan with no change; a search", "1 s; 200 ms", measured
+
+
+def window():
+    from window import rows
+
+    yield from rows(FOLDER)
+
+
+PARTS = {part.__name__: part for part in (reading, counting, comparing, growth, library, window)}
+
+if __name__ == "__main__":
+    if not inputs.SHARED.exists():
+        sys.exit(f"The inputs are made from the recordings in {inputs.SHARED}, which is absent.")
+    FOLDER.mkdir(exist_ok=True)
+    with tempfile.TemporaryDirectory() as home:
+        os.environ |= {"HOME": home} | {f"XDG_{name}_HOME": f"{home}/{name}" for name in ("CACHE", "CONFIG", "DATA")}
+        print("| Work | Target | Measured |\n|---|---|---|")
+        for name in sys.argv[1:] or PARTS:
+            for row in PARTS[name]():
+                print(f"| {' | '.join(row)} |", flush=True)
