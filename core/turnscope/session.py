@@ -39,9 +39,14 @@ class Session:
     def _limited(self, timeline: "Timeline") -> "Timeline":
         return timeline.limited(find_limit(self.log, timeline.peak, self.setup.limit), self.setup.reserve)
 
+    @property
+    def sized(self) -> bool:
+        """Whether `recorded` has been computed, and so costs nothing to read."""
+        return "recorded" in vars(self)
+
     def with_setup(self, setup: Setup) -> "Session":
         twin = Session(self.log, self.counts, setup)
-        if "recorded" in vars(self) and setup.sizing == self.setup.sizing:
+        if self.sized and setup.sizing == self.setup.sizing:
             twin.recorded = twin._limited(self.recorded)
         return twin
 

@@ -1,6 +1,11 @@
 """Every event model by its tag, and the check that an event from outside must pass."""
 
+from collections.abc import Callable
+from functools import cache
 from types import ModuleType
+from typing import Any
+
+from pydantic_core import SchemaValidator, core_schema
 
 from turnscope.events import ax, context, turn
 from turnscope.events.base import Event, EventModel
@@ -19,14 +24,35 @@ AX_EVENTS = _by_tag(ax, "kind")
 _TYPED = TURN_EVENTS | CONTEXT_EVENTS
 
 
+def _as_dicts(schema: Any) -> Any:
+    """A model's schema with typed dicts for models: the same checks in half the time, since no objects are made."""
+    if isinstance(schema, list):
+        return [_as_dicts(item) for item in schema]
+    if not isinstance(schema, dict):
+        return schema
+    if schema.get("type") != "model":
+        return {key: value if key == "metadata" else _as_dicts(value) for key, value in schema.items()}
+    fields = {}
+    for name, field in schema["schema"]["fields"].items():
+        optional = field["schema"]["type"] == "default"
+        inner = _as_dicts(field["schema"]["schema"] if optional else field["schema"])
+        fields[field.get("validation_alias", name)] = core_schema.typed_dict_field(inner, required=not optional)
+    return core_schema.typed_dict_schema(fields, ref=schema.get("ref"))
+
+
+@cache
+def _checker(tag: str) -> Callable[[Event], object]:
+    _TYPED[tag].model_rebuild()
+    return SchemaValidator(_as_dicts(_TYPED[tag].__pydantic_core_schema__)).validate_python
+
+
 def check(event: Event) -> None:
     """Raise ValueError if a known event, or one that it wraps, has a field of the wrong type."""
-    for _ in range(MAX_SUBAGENT_DEPTH + 1):
-        tag = event.get("type")
-        model = _TYPED.get(tag) if isinstance(tag, str) else None
-        if model:
-            model.__pydantic_validator__.validate_python(event, by_name=False, extra="ignore")
+    depth = 0
+    while isinstance(tag := event.get("type"), str) and tag in _TYPED:
+        _checker(tag)(event)
         if tag != "action:child-event":
             return
-        event = event["event"]
-    raise ValueError(f"subagents are nested more than {MAX_SUBAGENT_DEPTH} deep")
+        event, depth = event["event"], depth + 1
+        if depth > MAX_SUBAGENT_DEPTH:
+            raise ValueError(f"subagents are nested more than {MAX_SUBAGENT_DEPTH} deep")

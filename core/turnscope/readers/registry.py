@@ -12,12 +12,12 @@ ENTRY_POINTS = "turnscope.readers"
 
 BUILT_IN = (
     ("claude-code", "claude_code:ClaudeCodeReader"),
+    ("events", "stream:StreamReader"),
     ("codex", "codex:CodexReader"),
     ("pi", "pi:PiReader"),
     ("axon", "axon:TraceReader"),
     ("axon", "axon:SessionReader"),
     ("actx", "actx:ActxReader"),
-    ("events", "stream:StreamReader"),
     ("events", "axle_saved:SavedTurnsReader"),
     ("messages", "messages:MessagesReader"),
 )  # fmt: skip

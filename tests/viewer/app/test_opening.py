@@ -11,6 +11,7 @@ from support import ui
 from support.data import real, shared
 from turnscope.loading import follow
 from turnscope.loading.subagents import subagent_rows
+from turnscope.strategies.setup import Setup
 from turnscope_assets import DEMO
 
 LINES = DEMO.read_bytes().splitlines(keepends=True)
@@ -162,6 +163,18 @@ def test_a_bad_strategy_gets_a_message_and_the_recorded_run(window, demo):
     ui.settle()
     ui.dismiss("There is no strategy 'nonsense'")
     assert (demo.cursor.spec, demo.timeline) == ("", demo.recorded)
+
+
+def test_instruction_files_resize_the_run_and_a_bad_folder_changes_nothing(window, demo, tmp_path):
+    (tmp_path / "AGENTS.md").write_text("Always run the tests. " * 50)
+    blocks = len(demo.recorded.block_sizes)
+    demo.set_setup(Setup(instructions=str(tmp_path / "absent")))
+    ui.settle()
+    ui.dismiss("absent")
+    assert demo.setup == Setup()
+    demo.set_setup(Setup(instructions=str(tmp_path)))
+    ui.settle()
+    assert len(demo.recorded.block_sizes) == blocks + 1
 
 
 def test_the_user_s_limit_changes_the_pressure(window, demo):

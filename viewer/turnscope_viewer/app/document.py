@@ -13,6 +13,7 @@ from turnscope.session import Session
 from turnscope.strategies.setup import Setup
 from turnscope_viewer.app.loader import LINGER, Loader
 from turnscope_viewer.app.locator import History, Locator, Unit, last_event, neighbour
+from turnscope_viewer.app.reading import size
 from turnscope_viewer.app.workers import Jobs, Workers
 from turnscope_viewer.widgets.chart import CallAxis
 
@@ -57,7 +58,9 @@ class Document(QObject):
         self.axis = CallAxis(self)
         self.jobs = Jobs(workers, self)
         self.loader = Loader(origin, self.jobs, LINGER if follow else 0, self)
+        self._read: Session | None = None
         self._latest: Session | None = None
+        """`_read` is the newest session, and this the newest that has been sized by `setup`."""
         self._snapshot: Snapshot | None = None
         self._wanted: dict[str, Any] = {}
         self._shared: dict[object, Any] = {}
@@ -153,8 +156,8 @@ class Document(QObject):
         if setup != self.setup:
             self.setup = self.loader.setup = setup
             self.jobs.cancel("timeline")
-            if self._latest:
-                self._receive(self._latest)
+            if self._read:
+                self._receive(self._read)
 
     def set_unit(self, unit: Unit) -> None:
         self.unit = unit
@@ -239,11 +242,22 @@ class Document(QObject):
 
     def _receive(self, session: Session) -> None:
         """Under a strategy a new session waits for its simulation, so that the two always belong together."""
-        self._latest = session if session.setup == self.setup else session.with_setup(self.setup)
+        self._read = session
+        twin = session if session.setup == self.setup else session.with_setup(self.setup)
+        if not twin.sized:
+            self.jobs.run("sizes", size, twin, on_done=self._receive, on_error=self._refuse_setup)
+            return
+        self.jobs.cancel("sizes")
+        self._latest = twin
         if not self.ready:
-            self._adopt(self._latest, self._latest.recorded)
+            self._adopt(twin, twin.recorded)
         if not self.simulating:
             self._simulate()
+
+    def _refuse_setup(self, error: Exception) -> None:
+        assert self._read
+        self.set_setup(self._read.setup)
+        self.jobs.failed.emit(error)
 
     def _simulate(self) -> None:
         session = self._latest

@@ -1,4 +1,4 @@
-"""The job that reads a recording. The window can name it without importing the readers, nor a worker Qt."""
+"""The jobs that read a recording. The window can name them without importing the readers, nor a worker Qt."""
 
 from turnscope.context.log import Origin
 from turnscope.session import Session
@@ -9,6 +9,11 @@ def read(origin: Origin, setup: Setup, linger: float) -> Session:
     from turnscope.loading.follow import follow
 
     return follow(origin, setup, linger)
+
+
+def size(session: Session) -> Session:
+    session.recorded  # noqa: B018 - computed here, so that the window need not
+    return session
 
 
 def is_outdated(session: Session) -> bool:

@@ -209,7 +209,8 @@ class MainWindow(QMainWindow):
     def dropEvent(self, event: QDropEvent) -> None:
         for url in event.mimeData().urls():
             if url.isLocalFile():
-                self.open(url.toLocalFile())
+                path = Path(url.toLocalFile())
+                self.show_view("library").show_folder(path) if path.is_dir() else self.open(path)
         event.setDropAction(Qt.DropAction.CopyAction)
         event.accept()
 
