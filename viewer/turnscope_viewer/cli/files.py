@@ -1,13 +1,12 @@
 """`turnscope convert` and `tokenizer`: the commands that write a file."""
 
-import sys
 from pathlib import Path
 
 import click
 
 from turnscope.context import tokenizer as vocabulary
 from turnscope_viewer.cli import options
-from turnscope_viewer.cli.output import print_json, say
+from turnscope_viewer.cli.output import print_encoded, print_json, say
 
 
 @click.command()
@@ -23,7 +22,7 @@ def convert(file: str, output: Path | None, opener: options.Opener) -> None:
 
     session = opener.session(file, count=False)
     if output is None:
-        sys.stdout.buffer.writelines(lines(session.log))
+        print_encoded(lines(session.log))
         return
     save(output, lines(session.log), Path(file))
 

@@ -1,6 +1,7 @@
 """The one door for text into the terminal. Recorded text never acts as markup or as an escape."""
 
 import json
+import re
 import sys
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -9,6 +10,7 @@ import click
 
 from turnscope.text import printable
 
+_C1_CONTROL = re.compile(rb"\xc2[\x80-\x9f]")
 _PROBLEMS_LISTED = 200
 _PLAIN_FROM = 500
 """Rows from which a table is padded by hand, since rich lays out only some 2,000 a second."""
@@ -20,6 +22,12 @@ def say(text: str = "", *, err: bool = False) -> None:
 
 def print_json(value: Any) -> None:
     click.echo(json.dumps(value, indent=1 if sys.stdout.isatty() else None))
+
+
+def print_encoded(chunks: Iterable[bytes]) -> None:
+    """UTF-8 whatever the console's encoding. JSON may hold C1 controls bare, so they are given their escapes."""
+    for chunk in chunks:
+        sys.stdout.buffer.write(_C1_CONTROL.sub(lambda match: rb"\u%04x" % match[0][1], chunk))
 
 
 def cell(value: Any) -> str:

@@ -2,7 +2,6 @@
 
 import json
 import re
-import sys
 from pathlib import Path
 from typing import Any
 
@@ -19,7 +18,7 @@ from turnscope.loading.saving import save
 from turnscope.text import plural
 from turnscope_viewer.cli import options
 from turnscope_viewer.cli.debug import ignore_case, regex
-from turnscope_viewer.cli.output import print_json, print_table, say
+from turnscope_viewer.cli.output import print_encoded, print_json, print_table, say
 
 _LOST_LISTED = 20
 
@@ -115,7 +114,7 @@ def export(
     if output:
         save(output, [data], Path(file))
     else:
-        sys.stdout.buffer.write(data)
+        print_encoded([data])
 
 
 def losses_json(lost: Losses) -> dict[str, Any]:
