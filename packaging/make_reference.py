@@ -34,7 +34,8 @@ def strategies():
             users.setdefault((default if len(default) < 70 else f"`{field}`", meaning or ""), []).append(f"`{name}`")
     about = ((f"`{name}`", strategy.__doc__) for name, strategy in built_in().items())
     parameters = ((", ".join(names), *parameter) for parameter, names in users.items())
-    return f"{table(('Strategy', 'What it does'), about)}\n\n{table(('Of', 'Parameter and default', 'Meaning'), parameters)}"
+    tables = table(("Strategy", "What it does"), about), table(("Of", "Parameter and default", "Meaning"), parameters)
+    return "\n\n".join(tables)
 
 
 def _commands():

@@ -87,3 +87,9 @@ def test_the_lines_and_words_that_differ():
     before, after = differences("same\nlimit = 3 tries\ngone", "same\nlimit = 10 tries")
     assert (before.lines, after.lines) == ([2, 3], [2])
     assert (before.marks[2], after.marks[2]) == ([(8, 9)], [(8, 10)])
+
+
+def test_a_strategy_opened_in_diff_stays_though_it_has_no_compaction(window, demo):
+    demo.go(spec="mask", view="diff")
+    ui.settle()
+    assert demo.timeline.name == "mask"

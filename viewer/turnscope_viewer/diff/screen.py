@@ -74,15 +74,16 @@ class DiffScreen(QWidget):
         )
 
     def _open_on_a_compaction(self, document: Document) -> None:
-        """Go to the nearest, unless the user came here for a particular call."""
+        """Go to the nearest, unless the user came here for a particular call. A strategy asked for stays."""
         cursor, behind = document.cursor, document.history.behind
-        only_switched = bool(behind) and behind[-1].view != cursor.view and behind[-1].call == cursor.call
+        left = behind[-1] if behind else cursor
+        only_switched = left.view != cursor.view and (left.call, left.spec) == (cursor.call, cursor.spec)
         marks = [mark for mark in marks_of(document.recorded, document.timeline) if mark.compaction]
         if marks and (only_switched or cursor.call == 1):
             own = [mark for mark in marks if mark.timeline is document.timeline] or marks
             mark = min(own, key=lambda mark: abs(mark.call - cursor.call))
-            simulating = document.simulating and cursor.call == 1
-            document.go(call=mark.call, spec=None if mark.timeline.simulated or simulating else "", remember=False)
+            spec = "" if only_switched and not mark.timeline.simulated else None
+            document.go(call=mark.call, spec=spec, remember=False)
 
     def _choose_mark(self, number: int) -> None:
         mark = self.marks.marks.rows[number]
