@@ -60,17 +60,15 @@ class _Commands(click.Group):
             args = ["open", *args]
         return super().parse_args(ctx, args)
 
-    def invoke(self, ctx: click.Context) -> Any:
-        again = (list(ctx._protected_args), list(ctx.args))
+    def main(self, *arguments: Any, **options: Any) -> Any:
         try:
             try:
-                return super().invoke(ctx)
+                return super().main(*arguments, **options)
             except StaleIndexError:  # the damaged file has been deleted, so a second run rebuilds it
-                ctx._protected_args, ctx.args = again
-                return super().invoke(ctx)
+                return super().main(*arguments, **options)
         except TurnscopeError as error:
             click.echo(f"turnscope: {printable(str(error))}", err=True)
-            ctx.exit(2)
+            sys.exit(2)
 
 
 @click.group(cls=_Commands, context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110})
