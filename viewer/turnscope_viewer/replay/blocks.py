@@ -7,6 +7,7 @@ from turnscope_viewer.app.document import Document
 from turnscope_viewer.app.visible import while_visible
 from turnscope_viewer.replay.groups import FOLDS, HEADING, MORE, UNRECORDED, Group, Listing
 from turnscope_viewer.replay.lists import DrawnList, paint_chevron
+from turnscope_viewer.replay.pieces import clip
 from turnscope_viewer.widgets.block_row import paint_block_row, paint_row_background
 from turnscope_viewer.widgets.budget import unit_of
 from turnscope_viewer.widgets.paint import RIGHT, paint_text
@@ -36,7 +37,9 @@ class BlockList(DrawnList):
         entry, row = self.listing.snapshot[position], self.listing.row(position)[0]
         why = f": {entry.change.reason} ({entry.change.basis})" if entry.change and entry.change.reason else ""
         new = "\nNew at this call" * self.listing.is_new(entry)
-        return f"{row.preview}\n{row.size:,} {unit_of(self.document.timeline)}, {entry.state}{why}{new}"
+        sent = entry.sent and entry.change and entry.change.text
+        size = f"{row.size:,} {unit_of(self.document.timeline)}"
+        return f"{clip(sent or row.preview, 8, 600)}\n{size}, {entry.state}{why}{new}"
 
     def paint_line(self, painter: QPainter, rect: QRectF, line: int, selected: bool) -> None:
         listing = self.listing

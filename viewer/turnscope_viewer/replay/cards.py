@@ -11,15 +11,12 @@ from turnscope.context.outline import Row
 from turnscope.context.timeline import Timeline
 from turnscope.text import first_line, short_number
 from turnscope_viewer.replay import parts
-from turnscope_viewer.replay.pieces import Card, Depth, Json, Line, Link, Pairs, Text, clip, mapping
-from turnscope_viewer.widgets.block_row import KIND_NAMES
+from turnscope_viewer.replay.facts import compaction_details
+from turnscope_viewer.replay.pieces import Card, Depth, Json, Line, Link, Text, clip, mapping, pairs
+from turnscope_viewer.widgets.block_row import KIND_NAMES, preview_of
 
 _FARTHEST = 400
 """Rows searched for the start or the end of a turn."""
-
-
-def _pairs(details: Json) -> Pairs:
-    return Pairs({first_line(name, 40): clip(as_text(value), 12, 800) for name, value in list(details.items())[:30]})
 
 
 class Cards:
@@ -91,7 +88,9 @@ class Cards:
             return Card("Agent", "assistant", status=self._calls_from(number), font="strong", body=body)
         typed = mapping(turn.get("context")).get("prompt", True)
         title, tone, status = ("User", "user", f"turn {row.turn:,}") if typed else ("Harness", "system", "as the user")
-        return Card(title, tone, "", status, body=body, fill=tone, font="strong", joins=(False, self._goes_on(number)))
+        goes_on = self._goes_on(number)
+        summary = "" if goes_on or len(self.outline.touched_by(row.event)) > 1 else "Text not recorded"
+        return Card(title, tone, summary, status, body=body, fill=tone, font="strong", joins=(False, goes_on))
 
     def _calls_from(self, number: int) -> str:
         """From this reply to the next prompt."""
@@ -147,7 +146,9 @@ class Cards:
         if block.opaque:
             return Card(title, block.kind, "Text not recorded", short_number(size), icon="layers")
         body = parts.code(self.log.text(block.id) or "", depth, block.id) if depth else []
-        return Card(title, block.kind, block.preview, short_number(size), body=body, unfolded=bool(depth))
+        return Card(
+            title, block.kind, preview_of(block, self.recorded), short_number(size), body=body, unfolded=bool(depth)
+        )
 
     def _compaction(self, row: Row, fields: Json, depth: Depth, ended: bool = True) -> Card:
         if row.compaction and ended:
@@ -168,10 +169,9 @@ class Cards:
             return Card(f"Simulated: {sizes}", "accent", compaction.name, icon="diamond", link=link, fill="accent")
         card = Card(f"Compacted {sizes}", "summary", icon="diamond", link=link, fill="summary", unfolded=bool(depth))
         if depth:
-            details = {"Kind": f"{compaction.name}, {compaction.basis}", **compaction.details}
-            for name, size in (("Agent's count before", compaction.before), ("Agent's count after", compaction.after)):
-                details |= {} if size is None else {name: f"{size:,}"}
-            card.body.append(_pairs(details))
+            card.body.append(pairs({"Kind": f"{compaction.name}, {compaction.basis}"} | compaction_details(compaction)))
+        else:
+            card.summary = compaction.name * (compaction.name != "compaction")
         if depth and compaction.summary:
             summary = parts.prose(timeline.text(compaction.summary) or "", depth, compaction.summary)
             card.body += summary or [Line("The summary's text is not recorded")]
@@ -219,7 +219,7 @@ class Cards:
 def _failed(name: str, error: str, details: Json) -> Card:
     card = Card("Compaction failed", "error", name, icon="triangle-alert", fill="error")
     card.body += [Text(clip(error, 20, 2000))] if error else []
-    card.body += [_pairs(details)] if details else []
+    card.body += [pairs(details)] if details else []
     return card
 
 
@@ -231,10 +231,11 @@ def _note(event: Json, depth: Depth) -> Card:
     if text or details or data is not None:
         card.unfolded = bool(depth)
     if not depth:
-        card.summary = first_line(text) or first_line(max(map(as_text, details.values()), key=len, default=""))
+        name = max(details, key=lambda name: len(as_text(details[name])), default="")
+        card.summary = first_line(text) or first_line(name and f"{name}: {as_text(details[name])}")
         return card
     card.fill = "error" if event.get("error") and card.unfolded else "raised" * bool(card.unfolded)
-    card.body += [_pairs(details)] if details else []
+    card.body += [pairs(details)] if details else []
     card.body += parts.prose(text, depth, 0)
     if data is not None and (depth == Depth.OPEN or not card.body):
         card.body += parts.code(parts.pretty(data), depth, 0, "json")

@@ -10,6 +10,7 @@ from typing import Any
 _PAIRS = (
     ("old_string", "new_string"), ("oldText", "newText"), ("old", "new"), ("old_str", "new_str"),
     ("old_text", "new_text"), ("oldString", "newString"), ("search", "replace"), ("find", "replace"),
+    ("old_str", "content"),
 )  # fmt: skip
 _BEGIN, _END = "*** Begin Patch", "*** End Patch"
 _QUOTED = re.compile(r'\*\*\* Begin Patch\\n(?:[^"\\]++|\\.)*+')

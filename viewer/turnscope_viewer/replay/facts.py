@@ -1,12 +1,13 @@
 """What the inspector says of a block or of a call, as named facts with links. No Qt."""
 
+import re
 import time
 from typing import NamedTuple
 
 import numpy as np
 
 from turnscope.analysis.life import Life, Stage
-from turnscope.context.log import Block
+from turnscope.context.log import Block, Compaction
 from turnscope.context.timeline import FIRST_GONE, Entry, Snapshot, Timeline
 from turnscope.context.tools import files_by_call, files_of
 from turnscope.text import first_line, plural, short_number
@@ -14,6 +15,7 @@ from turnscope_viewer.replay.pieces import Link
 
 _MOST_STAGES = 12
 _MOST_NEEDS = 3
+_IDS = re.compile(r"[a-z]\w*(?:,[a-z]\w*)+")
 _STAGES = {"full": "Restored", "breadcrumb": "Parked"}
 
 
@@ -93,6 +95,31 @@ def needed_again(timeline: Timeline, id: int, left: int) -> list[Fact]:
     return [facts[0]._replace(name="Needed again"), *facts[1:]]
 
 
+def compaction_details(compaction: Compaction) -> dict[str, str]:
+    """What the agent itself said of it."""
+    counts = {"Agent's count before": compaction.before, "Agent's count after": compaction.after}
+    details = {name: f"{count:,}" for name, count in counts.items() if count is not None}
+    for name, value in compaction.details.items():
+        listed = value.replace(",", ", ") if _IDS.fullmatch(value) else value
+        details[name[:1].upper() + name[1:].replace("_", " ")] = listed or "none"
+    return details
+
+
+def _compaction_facts(timeline: Timeline, call: int) -> list[Fact]:
+    """Of those that take effect at this call, or failed before it. The transcript may have scrolled past them."""
+    facts = []
+    for each in (each for each in (*timeline.failures, *timeline.compactions) if each.call == call):
+        details = compaction_details(each)
+        if each.error:
+            facts.append(_fact("Compaction", f"{first_line(each.name, 40)} failed: {first_line(each.error)}"))
+        else:
+            facts.append(_fact("Compaction", f"{first_line(each.name, 40)} · ", Link("show diff", "diff", each)))
+        counts = [details.pop(f"Agent's count {when}", "unknown") for when in ("before", "after")]
+        facts += [_fact("Own count", " → ".join(counts))] if set(counts) != {"unknown"} else []
+        facts += [_fact(first_line(name, 40), first_line(value, 400)) for name, value in list(details.items())[:4]]
+    return facts
+
+
 def call_facts(snapshot: Snapshot, unit: str) -> list[Fact]:
     timeline, number = snapshot.timeline, snapshot.call
     basis = timeline.basis(number) + ", simulated" * timeline.simulated
@@ -100,6 +127,7 @@ def call_facts(snapshot: Snapshot, unit: str) -> list[Fact]:
     if number > 1:
         growth = snapshot.size - int(timeline.sizes[number - 2])
         facts.append(_fact("Change", f"{growth:+,} since ", _call(timeline, number - 1)))
+    facts += _compaction_facts(timeline, number)
     if timeline.factors[number - 1] < 1:
         facts.append(_fact("Unexplained", "the blocks exceed the reported size, and are scaled to fit"))
     if number <= timeline.calls:

@@ -56,8 +56,8 @@ class CallFigures(DrawnList):
         if isinstance(item, Band):
             paint_share(painter, rect, item.name, item.tone, item.size, self._whole)
             return
-        paint_text(painter, rect, item.name, "muted")
-        rest, space = rect.adjusted(theme.px(80), 0, 0, 0), theme.metrics().horizontalAdvance(" ")
+        paint_text(painter, QRectF(rect.x(), rect.y(), theme.px(82), rect.height()), item.name, "muted")
+        rest, space = rect.adjusted(theme.px(88), 0, 0, 0), theme.metrics().horizontalAdvance(" ")
         for part in item.value:
             text, tone = (part, "text") if isinstance(part, str) else (part.text, "accent")
             rest.setLeft(rest.left() + paint_text(painter, rest, text.strip(), tone) + space * text.endswith(" "))

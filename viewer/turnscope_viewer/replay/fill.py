@@ -1,5 +1,6 @@
 """What fills the window: bars by kind, tool and file, each opening down to its heaviest blocks."""
 
+from dataclasses import replace
 from typing import NamedTuple
 
 from PySide6.QtCore import QRectF, Qt
@@ -11,8 +12,10 @@ from turnscope_viewer.app.document import Document
 from turnscope_viewer.app.visible import while_visible
 from turnscope_viewer.replay.latest import Latest
 from turnscope_viewer.replay.lists import DrawnList, paint_chevron
+from turnscope_viewer.replay.pieces import without_folder
 from turnscope_viewer.widgets.block_row import KIND_NAMES, BlockRow, paint_block_row, paint_row_background
 from turnscope_viewer.widgets.paint import RIGHT, paint_box, paint_text
+from turnscope_viewer.widgets.previews import gist_first
 from turnscope_viewer.widgets.theme import theme
 
 _SHARES_SHOWN = {"kind": 9, "tool": 5, "file": 5, "block": 10}
@@ -50,6 +53,8 @@ class FillList(DrawnList):
         super().__init__("What fills the window")
         self.document = document
         self._found: Breakdown | None = None
+        self._timeline = self._asked = document.timeline
+        """The one that `_found` is of, and the one that the next answer will be of."""
         self._items: list[Heading | Bar | Weight] = []
         self._unfolded: set[str] = set()
         self._job = Latest(document.jobs, self._receive)
@@ -61,14 +66,14 @@ class FillList(DrawnList):
         item = self._items[line]
         if isinstance(item, Bar):
             return f"{item.share.name} {short_number(item.share.size)}"
-        return item.title if isinstance(item, Heading) else str(_row(item))
+        return item.title if isinstance(item, Heading) else str(self._row(item))
 
     def paint_line(self, painter: QPainter, rect: QRectF, line: int, selected: bool) -> None:
         item, px = self._items[line], theme.px
         assert self._found
         inner = rect.adjusted(px(22), 0, -px(8), 0)
         if isinstance(item, Weight):
-            paint_block_row(painter, rect, _row(item), self._found.heaviest[0].size, selected=selected)
+            paint_block_row(painter, rect, self._row(item), self._found.heaviest[0].size, selected=selected)
         elif isinstance(item, Bar):
             paint_row_background(painter, rect, selected=selected)
             if item.share.blocks:
@@ -93,13 +98,13 @@ class FillList(DrawnList):
             self.document.select(item.block)
 
     def _ask(self) -> None:
-        timeline = self.document.timeline
+        timeline = self._asked = self.document.timeline
         self.hint = "Adding up…" if timeline.calls else "This recording holds no call to a model."
         if timeline.calls:
             self._job.request(breakdown, timeline, min(self.document.cursor.call, timeline.calls))
 
     def _receive(self, found: Breakdown) -> None:
-        self._found = found
+        self._found, self._timeline = found, self._asked
         self._list()
         self._mark_selection()
 
@@ -126,7 +131,8 @@ class FillList(DrawnList):
         self._items += found.heaviest[: None if "block" in self._unfolded else _SHARES_SHOWN["block"]]
         self.set_count(len(self._items))
 
-
-def _row(weight: Weight) -> BlockRow:
-    label, full = weight.tool or KIND_NAMES[weight.kind], weight.state == "full"
-    return BlockRow(weight.block, weight.kind, label, weight.preview, weight.size, full, bool(weight.tool))
+    def _row(self, weight: Weight) -> BlockRow:
+        timeline, full = self._timeline, weight.state == "full"
+        row = BlockRow.of(timeline.block(weight.block), timeline)
+        preview = without_folder(row.preview, timeline.log.info.cwd) if full else gist_first(weight.preview)
+        return replace(row, preview=preview, size=weight.size, full=full)

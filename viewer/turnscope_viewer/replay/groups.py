@@ -96,7 +96,7 @@ class Listing:
         return str(row) + " new" * new
 
     def _row_of(self, entry: Entry) -> BlockRow:
-        row = BlockRow.of(entry)
+        row = BlockRow.of(entry, self.snapshot.timeline)
         if entry.block.kind == "tool_call":
             row = replace(row, preview=without_folder(row.preview, self.snapshot.timeline.log.info.cwd))
         if not entry.sent:

@@ -52,9 +52,11 @@ class Pages:
         return self.cards.version(row, self.event) == 0
 
     def depth(self, row: int) -> Depth:
-        """Left alone, the row at the cursor gives a peek, and so do the notes on its call."""
+        """Left alone, the row at the cursor gives a peek, and so do the notes and compactions on its call."""
         entry = self.cards.outline.rows[row]
-        peeks = row == self.focus or (entry.type == "note" and self._notes_from <= entry.event <= self.event)
+        peeks = row == self.focus or (
+            entry.type in ("note", "compaction") and self._notes_from <= entry.event <= self.event
+        )
         return self.depths.get(row, Depth.PEEK if peeks else Depth.FOLDED)
 
     def sheet(self, row: int) -> Sheet:

@@ -22,14 +22,17 @@ from turnscope_viewer.replay.pieces import (
     Text,
     capped,
     mapping,
+    pairs,
     without_folder,
 )
+from turnscope_viewer.widgets.previews import values_line
 
 _PROSE = {Depth.FOLDED: (24, 1800), Depth.PEEK: (24, 1800), Depth.OPEN: (300, 12_000)}
 _CODE = {Depth.FOLDED: (0, 0), Depth.PEEK: (6, 420), Depth.OPEN: (40, 3000)}
 """Lines and characters. A row is laid out whole, so it must stay small; the inspector takes any size."""
 _SCRIPTS = ("command", "cmd", "code")
 _MOST_LISTED = 12
+_MOST_PAIRS = 6
 _LONGEST_PARSED = 4000
 _STATUSES = {
     "pending": ("pending", "warning"), "running": ("running", "accent"), "waiting": ("waiting", "warning"),
@@ -78,7 +81,8 @@ def annotations(owner: Json, before: bool) -> list[Piece]:
     lines: list[Piece] = []
     for note in map(mapping, owner.get("annotations") or ()):
         if (note.get("placement") == "before") == before:
-            words = " · ".join(filter(None, (as_text(note.get(key)) for key in ("label", "kind", "status", "data"))))
+            fields = (note.get(key) for key in ("label", "kind", "status", "data"))
+            words = " · ".join(filter(None, (values_line(value) for value in fields if value is not None)))
             tone = "error" if note.get("status") == "error" else "muted"
             lines.append(Line(words, tone, "sticky-note", Link("Show the annotation", "text", pretty(note))))
     return lines
@@ -130,7 +134,14 @@ def thinking(part: Json, row: Row, depth: Depth, timeline: Timeline) -> Card:
         return Card("Thinking", "thinking", why, size, icon="brain")
     unfolded = depth == Depth.OPEN
     body = prose("\n\n".join(texts), depth, row.block, "muted") if unfolded else []
-    return Card("Thinking", "thinking", "" if unfolded else first_line(texts[0]).strip("*# "), size, body=body, unfolded=unfolded)
+    return Card(
+        "Thinking",
+        "thinking",
+        "" if unfolded else first_line(texts[0]).strip("*# "),
+        size,
+        body=body,
+        unfolded=unfolded,
+    )
 
 
 def action(part: Json, number: int, depth: Depth, timeline: Timeline, until: int | None) -> Card:
@@ -174,7 +185,7 @@ def _headline(given: Any) -> str:
     """The argument that says most; where none stands out, all their values."""
     headline = content.headline(given)
     if isinstance(given, dict) and headline.startswith("{"):
-        return first_line("  ".join(first_line(as_text(value)) for value in given.values()))
+        return values_line(given)
     return headline
 
 
@@ -189,9 +200,11 @@ def _arguments(given: Any, headline: str, depth: Depth, block: int, tool: str) -
     long = [key for key, text in texts.items() if key in _SCRIPTS or "\n" in text or len(text) > 200]
     long = long[: 1 if depth == Depth.PEEK else 4]
     rest = {key: value for key, value in given.items() if key not in long}
-    text = json.dumps(rest, ensure_ascii=False) if depth == Depth.PEEK else pretty(rest)
     pieces: list[Piece] = [Line("Arguments")] if given and depth == Depth.OPEN else []
-    pieces += code(text, depth, block, "json") if rest else []
+    if rest and depth == Depth.PEEK and len(rest) <= _MOST_PAIRS and len(as_text(rest)) < _CODE[depth][1]:
+        pieces.append(pairs(rest))
+    elif rest:
+        pieces += code(pretty(rest), depth, block, "json")
     uses = file_uses(tool, rest)
     for key in long:
         language = tool if key == "code" else "bash" if key in _SCRIPTS else uses[0].path if uses else ""

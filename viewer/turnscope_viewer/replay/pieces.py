@@ -2,7 +2,11 @@
 
 from dataclasses import dataclass, field
 from enum import IntEnum
+from itertools import islice
 from typing import Any, Literal, NamedTuple
+
+from turnscope.context.content import as_text
+from turnscope.text import first_line
 
 Json = dict[str, Any]
 Action = Literal[
@@ -101,11 +105,21 @@ def clip(text: str, lines: int, characters: int) -> str:
     return "\n".join(text[:characters].split("\n", lines)[:lines])
 
 
+def pairs(details: Json) -> Pairs:
+    shown = islice(details.items(), 30)
+    return Pairs({first_line(name, 40): _clipped(as_text(value)) for name, value in shown})
+
+
+def _clipped(text: str) -> str:
+    shown = clip(text, 12, 800)
+    return shown + "…" * (len(shown) < len(text.rstrip("\n")))
+
+
 def capped(piece: Text, room: tuple[int, int], more: Link) -> list[Piece]:
     """As much as fits in so many lines and characters, then a link to the rest."""
     shown = clip(piece.text, *room)
     left = len(piece.text) - len(shown)
-    if left < 2:
+    if left < 60 and piece.text.count("\n", len(shown)) < 3:  # no more room than the link would take
         return [piece._replace(text=piece.text.rstrip("\n"))]
     return [
         piece._replace(text=shown.rstrip("\n")),

@@ -11,6 +11,8 @@ from turnscope_viewer.replay import images
 from turnscope_viewer.replay.edits import line_tone
 from turnscope_viewer.replay.pieces import Card, Line, Link, Pairs, Picture, Piece, Text, words_of
 from turnscope_viewer.widgets.markdown import SafeDocument, code_html
+from turnscope_viewer.widgets.previews import numbering
+from turnscope_viewer.widgets.syntax import colored
 from turnscope_viewer.widgets.text import escaped
 from turnscope_viewer.widgets.theme import theme
 
@@ -74,6 +76,30 @@ def _write_diff(document: QTextDocument, diff: str) -> None:
         cursor.insertText(f"{line[:1]} {line[1:]}" if line[:1] in "+- " else line, letters)
 
 
+def _write_numbered(document: QTextDocument, text: str, language: str, own: re.Pattern[str]) -> None:
+    """The text's own line numbers stand apart in a column, and are not taken for code."""
+    found = [(own.match(line), line) for line in printable(text).split("\n")]
+    digits = max(len(match[1]) if match else 0 for match, _ in found)
+    numbers = iter([f"{match[1] if match else '':>{digits}} " for match, _ in found])
+    cursor, paragraph, faint = QTextCursor(document), QTextBlockFormat(), QTextCharFormat()
+    indent = theme.metrics("mono").horizontalAdvance("0" * (digits + 1))
+    paragraph.setTextIndent(-indent)
+    paragraph.setLeftMargin(indent)
+    faint.setForeground(theme.color("faint"))
+    cursor.beginEditBlock()
+    cursor.setBlockFormat(paragraph)
+    cursor.insertText(next(numbers), faint)
+    for value, tone in colored("\n".join(line[match.end() if match else 0 :] for match, line in found), language):
+        letters = QTextCharFormat()
+        if tone:
+            letters.setForeground(theme.color(tone))
+        for index, part in enumerate(value.split("\n")):
+            if index:
+                cursor.insertText(f"\n{next(numbers)}", faint)
+            cursor.insertText(part, letters)
+    cursor.endEditBlock()
+
+
 def _document(piece: Text | Pairs) -> QTextDocument:
     if isinstance(piece, Text) and piece.style == "markdown" and _MARKUP.search(piece.text):
         safe = SafeDocument()
@@ -90,6 +116,8 @@ def _document(piece: Text | Pairs) -> QTextDocument:
         document.setHtml(f'<table cellspacing="0" cellpadding="1">{"".join(rows)}</table>')
     elif piece.style == "diff":
         _write_diff(document, piece.text)
+    elif piece.style == "code" and (own := numbering(piece.text)):
+        _write_numbered(document, piece.text, piece.language, own)
     elif piece.language:
         document.setHtml(f'<p style="white-space:pre-wrap">{code_html(printable(piece.text), piece.language)}</p>')
     else:

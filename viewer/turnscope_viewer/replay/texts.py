@@ -72,15 +72,17 @@ class _Page(QWidget):
         for widget in (self.code, self._hint, self._image):
             self._stack.addWidget(widget)
         self.setLayout(column(self.caption, self._stack, spacing=3))
+        self._look = ("", False)
         self.pattern: str | re.Pattern[str] | None = None
 
     def set_caption(self, text: str) -> None:
         self.caption.setText(text)
         self.caption.setVisible(bool(text))
 
-    def show_text(self, text: str, language: str = "", tint: dict[int, str] | None = None) -> None:
-        if text != self.code.text():
-            self.code.set_text(text, language, tint=tint or "")
+    def show_text(self, text: str, language: str = "", tint: dict[int, str] | None = None, lift: bool = False) -> None:
+        if (text, self._look) != (self.code.text(), (language, lift)):
+            self._look = (language, lift)
+            self.code.set_text(text, language, tint=tint or "", lift_numbers=lift)
             self.code.highlight(self.pattern)
         self._stack.setCurrentWidget(self.code) if text else self.show_hint("The text is empty.")
 
@@ -148,7 +150,7 @@ class BlockText(QWidget):
         self._second.set_caption("As sent")
         self._first.set_caption({"both": "As logged", "edit": "As a diff", "saved": "Saved output"}.get(form, ""))
         if form in ("logged", "both"):
-            self._show_logged(self._first, block, indent=True)
+            self._show_logged(self._first, block, tidy=True)
         if form in ("sent", "both"):
             self._show_sent(self._second if form == "both" else self._first, block)
         if form == "edit":
@@ -174,7 +176,8 @@ class BlockText(QWidget):
         else:
             self._first.show_hint("The file no longer holds this text.")
 
-    def _show_logged(self, page: _Page, block: Block, indent: bool) -> None:
+    def _show_logged(self, page: _Page, block: Block, tidy: bool) -> None:
+        """`tidy` indents arguments, and moves a result's own line numbers into the margin."""
         timeline = self.document.timeline
         text = timeline.text(block.id)
         if text is None:
@@ -182,10 +185,10 @@ class BlockText(QWidget):
         elif block.kind == "tool_call":
             given = arguments_of(timeline, block.id)
             is_json = isinstance(given, dict | list)
-            page.show_text(parts.pretty(given) if indent and is_json else text, "json" * is_json)
+            page.show_text(parts.pretty(given) if tidy and is_json else text, "json" * is_json)
         else:
             given = arguments_of(timeline, block.pair) if block.pair else None
-            page.show_text(text, "" if block.error else parts.language_of(block.tool, given, text))
+            page.show_text(text, "" if block.error else parts.language_of(block.tool, given, text), lift=tidy)
 
     def _show_opaque(self, page: _Page, block: Block) -> None:
         outline, found = self.document.log.outline, _UNKNOWN
@@ -207,7 +210,7 @@ class BlockText(QWidget):
         elif not entry.sent:
             page.show_hint(f"The model got nothing of it at this call: it was {entry.state}.")
         elif entry.state == "full":
-            self._show_logged(page, block, indent=False)
+            self._show_logged(page, block, tidy=False)
         elif (text := snapshot.text(entry)) is None:
             page.show_hint("A shorter form was sent, and its text is unknown: the recording does not hold it.")
         else:

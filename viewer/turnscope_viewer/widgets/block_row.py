@@ -6,9 +6,10 @@ from PySide6.QtCore import QRect, QRectF
 from PySide6.QtGui import QPainter
 
 from turnscope.context.log import Block
-from turnscope.context.timeline import Entry
-from turnscope.text import first_line, short_number
+from turnscope.context.timeline import Entry, Timeline
+from turnscope.text import short_number
 from turnscope_viewer.widgets.paint import RIGHT, paint_box, paint_swatch, paint_text
+from turnscope_viewer.widgets.previews import gist_first, past_the_tag, readable, says_nothing
 from turnscope_viewer.widgets.theme import theme
 
 KIND_NAMES = {
@@ -32,12 +33,15 @@ class BlockRow:
     approximate: bool = False
 
     @classmethod
-    def of(cls, item: Entry | Block) -> "BlockRow":
-        """An entry of a snapshot, as it was sent; or a block as it was logged, with no size."""
+    def of(cls, item: Entry | Block, timeline: Timeline | None = None) -> "BlockRow":
+        """An entry of a snapshot, as it was sent; or a block as it was logged, with no size.
+
+        With its `timeline`, the preview looks past a first line that says nothing.
+        """
         block, state, size, change = item if isinstance(item, Entry) else (item, "full", None, None)
         tool = block.kind in ("tool_call", "tool_result")
-        shorter = first_line(change.text) if change and change.text and state != "full" else ""
-        preview = shorter or block.preview or block.label or ("(text not recorded)" if block.opaque else "(empty)")
+        shorter = gist_first(change.text) if change and change.text and state != "full" else ""
+        preview = shorter or preview_of(block, timeline)
         label = (tool and block.tool) or KIND_NAMES[block.kind]
         return cls(block.id, block.kind, label, preview, size, state == "full", tool or bool(shorter))
 
@@ -45,6 +49,15 @@ class BlockRow:
         """For `DisplayRole`, which screen readers, copying and tests read."""
         size = None if self.size is None else short_number(self.size)
         return " ".join(str(part) for part in (self.number, self.label, self.preview, size) if part is not None)
+
+
+def preview_of(block: Block, timeline: Timeline | None = None) -> str:
+    if timeline and says_nothing(block.preview) and (text := timeline.text(block.id)):
+        return past_the_tag(text)
+    if block.kind == "tool_call" and block.preview in ("", "{}") and not block.opaque:
+        return "(no arguments)"
+    preview = readable(block.preview) if block.kind in ("tool_call", "tool_result") else block.preview
+    return preview or block.label or ("(text not recorded)" if block.opaque else "(empty)")
 
 
 def paint_row_background(painter: QPainter, rect: QRect | QRectF, *, selected: bool = False, tint: str = "") -> None:

@@ -182,6 +182,7 @@ class Legend(QWidget):
             used = {name: band.any() for name, band in zip(BANDS, bands_of(recorded), strict=True)}
             self.entries += [("swatch", name, BANDS[name]) for name in reversed(BANDS) if used[name]]
             self.entries += [("diamond", "summary", "Compaction")] * bool(recorded.compactions)
+            self.entries += [("hollow", "error", "Failed")] * bool(recorded.failures)
             self.entries += [("tick", "cleared", "Clearing")] * bool(recorded.clearings)
             self.entries += [("dot", "text", "Unexplained")] * bool((recorded.factors[:-1] < 1).any())
         self.updateGeometry()
@@ -198,8 +199,8 @@ class Legend(QWidget):
                     break
                 if shape == "swatch":
                     paint_swatch(painter, x, middle, tone)
-                elif shape == "diamond":
-                    paint_diamond(painter, x + side / 2, middle, tone)
+                elif shape in ("diamond", "hollow"):
+                    paint_diamond(painter, x + side / 2, middle, tone, hollow=shape == "hollow")
                 else:
                     w, h = {"line": (side, 2), "tick": (2, side * 0.7), "dot": (3, 3)}[shape]
                     paint_box(painter, QRectF(x + side - w, middle - h / 2, w, h), theme.color(tone), 1)

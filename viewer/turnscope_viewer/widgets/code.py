@@ -11,6 +11,7 @@ from PySide6.QtWidgets import QPlainTextEdit, QWidget
 
 from turnscope.text import printable
 from turnscope_viewer.widgets.paint import RIGHT
+from turnscope_viewer.widgets.previews import numbering
 from turnscope_viewer.widgets.syntax import colored
 from turnscope_viewer.widgets.theme import theme
 
@@ -28,18 +29,22 @@ class _Piece(NamedTuple):
     line: int
     column: int
     text: str
+    number: str
 
 
-def _pieces(text: str) -> Iterator[_Piece]:
+def _pieces(text: str, lifted: re.Pattern[str] | None) -> Iterator[_Piece]:
     start, line = 0, 1
     while start < len(text):
         stop = text.find("\n", start)
         stop = len(text) if stop < 0 else stop
         column, end = 0, stop - (stop > start and text[stop - 1] == "\r")
+        number = "" if lifted else str(line)
+        if lifted and (match := lifted.match(text, start, end)):
+            number, start = match[1], match.end()
         for offset in range(start, max(end, start + 1), PIECE):
             shown = text[offset : min(offset + PIECE, end)]
             shown = shown if shown.isprintable() else _BREAKS.sub("\ufffd", printable(shown))
-            yield _Piece(line, column, shown)
+            yield _Piece(line, column, shown, number)
             column += len(shown)
         start, line = stop + 1, line + 1
 
@@ -86,14 +91,21 @@ class CodeView(QPlainTextEdit):
         *,
         tint: str | Mapping[int, str] = "",
         marks: Mapping[int, Sequence[tuple[int, int]]] | None = None,
+        lift_numbers: bool = False,
     ) -> None:
         """Show a text. `language` is a name such as "json", or a file's path.
 
         `tint` is a tone for every line, or one by line number (from 1). `marks` are stretches of columns, by line
         number, that get a stronger wash: the words that differ, in a diff.
+
+        A text that numbers its own lines gets no second set. With `lift_numbers` its own move into the margin.
         """
         self._text, self._language, self._tint, self._marks = text, language, tint, marks or {}
-        self._coming = _pieces(text)
+        own = numbering(text)
+        lifted = own if lift_numbers and self._numbers else None
+        first = lifted.search(text, 0, PIECE) if lifted else None
+        self._highest = 0 if own and not lifted else text.count("\n") + (int(first[1]) if first else 1)
+        self._coming = _pieces(text, lifted)
         self._shown: list[_Piece] = []
         self._pages: list[int] = []
         self._room = 0
@@ -153,7 +165,7 @@ class CodeView(QPlainTextEdit):
             self._paint_tint(painter, piece, rect, width)
             if not piece.column:
                 box = QRectF(0, rect.top(), width - theme.px(7), self.fontMetrics().height())
-                painter.drawText(box, RIGHT, str(piece.line))
+                painter.drawText(box, RIGHT, piece.number)
 
     def _paint_tint(self, painter: QPainter, piece: _Piece, rect: QRectF, width: int) -> None:
         if tone := self._tone(piece.line):
@@ -171,8 +183,8 @@ class CodeView(QPlainTextEdit):
             block, top = block.next(), top + height
 
     def _dress(self) -> None:
-        digits = max(len(str(self._text.count("\n") + 1)), 2)
-        width = theme.metrics("mono_small").horizontalAdvance("0" * digits) + theme.px(14) if self._numbers else 0
+        digits = theme.metrics("mono_small").horizontalAdvance(f"{self._highest:02}")
+        width = digits + theme.px(14) if self._numbers and self._highest else 0
         self.setFont(theme.font("mono"))
         self.setTabStopDistance(theme.metrics("mono").horizontalAdvance("    "))
         self.setViewportMargins(width, 0, 0, 0)
