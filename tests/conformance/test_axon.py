@@ -17,9 +17,12 @@ def opened(case, folder, window):
     """The case as a session file. A last reply makes its log the prompt of a call."""
     messages = [*case["messages"], {"role": "assistant"}]
     path = folder / "session.json"
-    path.write_text(json.dumps({"messages": messages, "current_task": case.get("current_task")}))
+    numbered = sum("id" in message for message in messages)
+    path.write_text(
+        json.dumps({"messages": messages, "current_task": case.get("current_task"), "next_block_id": numbered})
+    )
     session = turnscope.open(path, index=False, count=False, options={"axon_window": window})
-    assert session.log.problems == []
+    assert (session.log.info.format, session.log.problems) == ("axon", [])
     return session
 
 

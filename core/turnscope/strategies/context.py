@@ -47,6 +47,8 @@ class Context:
         """The log's blocks that are new since the last call."""
         self.outside: list[Change] = []
         """What the recording itself changed since the last call: a rewind, say."""
+        self.overruled: list[Change] = []
+        """What the recording shortened or restored since the last call, where a strategy had already gone further."""
         self.touched: list[Block] = []
         """Each block that entered, changed or had a change undone, since the first call. Keep your place in it."""
         self.unrecorded = 0

@@ -163,7 +163,7 @@ class _Script:
         context = self.context
         context.call = call
         context.unrecorded, context.factor = self._by_call[call - 1]
-        context.entered = self.entering.get(call, [])
+        context.entered, context.overruled = self.entering.get(call, []), []
         for block in context.entered:
             context.enter(block)
         start = len(context.changes)
@@ -192,3 +192,5 @@ class _Script:
             context.record(replace(earlier, call=change.call, compaction=0, routine=earlier.state not in GONE))
         elif not ours or (change.size or 0) < context.size_of(block):
             context.record(change)
+        else:
+            context.overruled.append(change)

@@ -120,6 +120,21 @@ def test_as_shipped_the_pruner_saves_nothing():
     assert_sizes_add_up(shipped)
 
 
+def test_what_the_recording_cleared_stays_cleared_when_it_comes_back_into_the_window(tmp_path):
+    out = Emitter()
+    out.user([text_part("Go")])
+    *_, result = step(out, "a", "bash", {}, "first")
+    step(out, "b", "bash", {}, "second")
+    abandoned = step(out, "c", "bash", {}, "third")
+    out.call()
+    out.emit("change", blocks=[result], state="cleared", text="[cleared]")
+    out.call()
+    out.emit("change", blocks=abandoned, state="rewound")
+    texts = sent_texts(simulate(finished(out, tmp_path), "recorded+window(4)"), 6)
+    assert "[cleared]" in texts
+    assert "first" not in texts
+
+
 def test_switching_mode_and_compacting_at_a_call(run):
     timeline = simulate(run, "prune(low, blocks=1, switch=[[6, extreme]])", Setup(compact_at_calls=(4, 7)))
     assert [(c.call, c.details["mode"], bool(c.details["parked"])) for c in timeline.compactions] == [

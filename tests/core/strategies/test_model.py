@@ -93,7 +93,7 @@ def test_summarize_sends_the_models_words_and_a_rerun_is_free(server):
     assert len(server.requests) == len(timeline.compactions)
 
 
-@pytest.mark.parametrize("spec", ["summarize", "prune", "axon"])
+@pytest.mark.parametrize("spec", ["summarize", "prune", "axon(floor=5000, growth=1000)"])
 @pytest.mark.parametrize("reply", [(429, {}), completion(" "), (200, b"{")])
 def test_a_bad_reply_fails_that_pass_only(server, spec, reply):
     server.replies = [reply, completion('{"park": [2]}')]
@@ -101,6 +101,12 @@ def test_a_bad_reply_fails_that_pass_only(server, spec, reply):
     [failure] = timeline.failures
     assert failure.error
     assert any(group.call > failure.call for group in timeline.compactions)
+
+
+def test_a_pruner_that_never_reaches_its_floor_says_so(server):
+    [note] = simulate(server, "axon").notes
+    assert re.fullmatch(r"axon's pruner never ran: .* peaks at 8,\d{3} tokens, under the floor of 10,000\.", note)
+    assert server.requests == []
 
 
 @pytest.mark.parametrize("command", ["calls", "context", "diff", "compare"])

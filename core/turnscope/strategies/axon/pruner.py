@@ -20,6 +20,9 @@ class Pruner:
         self.enforcing = enforcing
         """Whether the protections hold whatever the pruner names."""
         self.last_fire = 0
+        self.passes = 0
+        self.peak: int | None = None
+        """The largest estimate at a call that had anything to show the pruner."""
         self.outside: dict[Message, int] = {}
         """What the pruner is shown, and the bytes that each takes in its prompt."""
         self._protections = Protections(view) if enforcing or self.context.model is None else None
@@ -49,10 +52,13 @@ class Pruner:
                 if self.enforcing:
                     self.view.guard(message, message in self._protections)
         self._project(new)
+        if self.outside:
+            self.peak = max(self.peak or 0, self.estimate)
 
     def run(self, mode: Mode) -> None:
         """One pass. One that fails parks nothing, and puts the next one off all the same."""
         before = self.last_fire = self.estimate
+        self.passes += 1
         with self.context.compaction("prune") as group:
             parked, rejected = self._park(self._ask(mode) if self.context.model else self._choose(mode))
             self._project([])

@@ -60,11 +60,20 @@ class _Pruning(Strategy):
             pruner.run(self.mode_at(context.call))
 
     def why_unchanged(self, context: Context) -> str:
-        if self._pruner and self._pruner.last_fire:
-            return "the pruner ran, and parked nothing"
-        if self._pruner and self._pruner.outside:
-            return f"the pruner never ran; its floor is {self._pruner.floor:,} tokens"
-        return f"no unprotected message was older than the newest {self.blocks or DEFAULT_WINDOW}"
+        return "the pruner ran, and parked nothing" if self._pruner and self._pruner.passes else ""
+
+    def finish(self, context: Context) -> None:
+        """The window may have changed much all the same, so `why_unchanged` cannot be the one to say this."""
+        pruner = self._pruner
+        if pruner is None or pruner.passes:
+            return
+        if not context.setup.auto_compact:
+            why = "automatic compaction is off, and no call was chosen to compact at"
+        elif pruner.peak is None:
+            why = f"no unprotected message was older than the newest {self.blocks or DEFAULT_WINDOW}"
+        else:
+            why = f"by Axon's estimate the context peaks at {pruner.peak:,} tokens, under the floor of {pruner.floor:,}"
+        context.note(f"{self.name}'s pruner never ran: {why}.")
 
 
 class Axon(_Pruning):

@@ -62,6 +62,10 @@ class View:
         for block in new:
             if block.role != "system":
                 self._enter(block)
+        for change in context.overruled:
+            if message := self.by_block.get(change.block):
+                self._before[change.block] = change
+                self._take_park(message, change)
         for change in context.changes[self._seen_changes :]:
             if message := self.by_block.get(change.block):
                 self._changed(message, change)
@@ -108,10 +112,16 @@ class View:
             self.by_id[message.id] = message
         self.projection.update(message)
 
+    def _take_park(self, message: Message, change: Change) -> None:
+        """What the recording parked frees its slot in the window, even if we had collapsed or dropped it before."""
+        recorded = change.state == "breadcrumb" and change.basis != "simulated" and change.reason != AGED
+        if recorded and change.block == (message.lead or message.blocks[-1]).id:
+            message.parked = change.text
+            self.projection.update(message)
+
     def _changed(self, message: Message, change: Change) -> None:
+        self._take_park(message, change)
         if change.block == (message.lead or message.blocks[-1]).id:
-            if change.state == "breadcrumb" and change.basis != "simulated" and change.reason != AGED:
-                message.parked = change.text
             self._set_present(message, change.state not in GONE or change.reason in _REASONS)
             if change.place is not None and change.place != message.order[0] and message.present:
                 message.present = False
