@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import islice
 from typing import Any
 
 from turnscope.errors import TurnscopeError
@@ -13,6 +14,7 @@ PATIENCE = 2.0
 """Seconds of CPU that a regular expression may take, on top of a second for each megabyte that it has searched."""
 _NEVER_ESCAPED = re.compile(r"[\w .,:;()\[\]{}*#@!?%$^~|-]*", re.ASCII)
 _AROUND = 60
+_GLANCE, _OVERRUNS, _MOST_MARKED = 0.02, 3, 500
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,6 +73,23 @@ class Matcher:
             raise TurnscopeError(f"The pattern {self._query.text} takes too long. Make it more specific.") from None
         self._allowance -= time.process_time() - started
         return match.span() if match else None
+
+
+class Marker:
+    """A pattern for marking matches while painting. One that proves slow stops matching, so it cannot hang a window."""
+
+    def __init__(self, query: Query) -> None:
+        self._pattern, self._overruns = _compiled(query), 0
+
+    def finditer(self, text: str) -> Iterator[re.Match[str]]:
+        if self._overruns < _OVERRUNS:
+            try:
+                yield from list(islice(self._pattern.finditer(text, timeout=_GLANCE), _MOST_MARKED))
+            except (TimeoutError, MemoryError):
+                self._overruns += 1
+
+    def search(self, text: str) -> re.Match[str] | None:
+        return next(self.finditer(text), None)
 
 
 def _compiled(query: Query) -> Any:

@@ -33,6 +33,15 @@ def is_ready(window: "MainWindow") -> bool:
     return window.current is not None and window.current.ready
 
 
+def has_calls(window: "MainWindow") -> bool:
+    return is_ready(window) and bool(window.document.log.calls)
+
+
+def has_logged_block(window: "MainWindow") -> bool:
+    """A block that only a simulation has cannot be marked."""
+    return is_ready(window) and 0 < window.document.cursor.block <= len(window.document.log.blocks)
+
+
 @dataclass(frozen=True)
 class Action:
     menu: str
@@ -50,9 +59,9 @@ def on_screen(view: str, method: str) -> Run:
     return lambda window: getattr(window.show_view(view), method)()
 
 
-def call(target: str) -> Run:
-    """Call `module:function` with the window. The module is imported only then."""
-    return lambda window: load(target)(window)
+def call(target: str, *arguments: object) -> Run:
+    """Call `module:function` with the window and the arguments. The module is imported only then."""
+    return lambda window: load(target)(window, *arguments)
 
 
 def _view(number: int, name: str) -> Action:
@@ -91,6 +100,8 @@ ACTIONS = [
     Action("File/recording", "Read again", "F5", lambda w: w.document.loader.start(), is_open),
     Action("File/recording", "Set the limit…", "Ctrl+L", call("app.dialogs:set_limit")),
     Action("File/recording", "Count tokens exactly…", "", call("app.dialogs:offer_tokenizer"), always),
+    Action("File/export", "Export the context…", "Ctrl+E", call("debug.export:ContextDialog"), has_calls),
+    Action("File/export", "Export the transcript…", "Ctrl+Shift+E", call("debug.export:TranscriptDialog")),
     Action("File/close", "Close recording", "Ctrl+W", lambda w: w.close_document(w.document), is_open),
     Action("File/close", "Quit", "Ctrl+Q", lambda w: w.close(), always),
 
@@ -115,6 +126,28 @@ ACTIONS = [
            lambda w: is_open(w) and w.document.parent_document is not None),
     Action("Go/recordings", "Next recording", "Ctrl+PgDown or Ctrl+Tab", lambda w: w.cycle(1), has_documents),
     Action("Go/recordings", "Previous recording", "Ctrl+PgUp", lambda w: w.cycle(-1), has_documents),
+
+    Action("Debug/find", "Find…", "Ctrl+F", call("debug.commands:find"), lambda w: is_ready(w) or w.view == "library"),
+    Action("Debug/find", "Next hit", "F3", call("debug.commands:go_to_hit", 1)),
+    Action("Debug/find", "Previous hit", "Shift+F3", call("debug.commands:go_to_hit", -1)),
+    Action("Debug/find", "Match case", "Alt+C", call("debug.commands:toggle_option", "case")),
+    Action("Debug/find", "Regular expression", "Alt+R", call("debug.commands:toggle_option", "regex")),
+    Action("Debug/find", "Pin or unpin the watch", "Ctrl+D", call("debug.commands:toggle_pin")),
+    Action("Debug/run", "Run to the next breakpoint", "F9", call("debug.commands:run", 1), has_calls),
+    Action("Debug/run", "Run back to a breakpoint", "Shift+F9", call("debug.commands:run", -1), has_calls),
+    Action("Debug/marks", "Bookmark the call", "B", call("debug.commands:toggle_bookmark", False), has_calls),
+    Action("Debug/marks", "Bookmark the block", "Shift+B", call("debug.commands:toggle_bookmark", True),
+           has_logged_block),
+    Action("Debug/marks", "Note on the call…", "N", call("debug.commands:edit_note", False), has_calls),
+    Action("Debug/marks", "Note on the block…", "Shift+N", call("debug.commands:edit_note", True), has_logged_block),
+    Action("Debug/marks", "Next bookmark", "F2", call("debug.commands:go_to_mark", 1)),
+    Action("Debug/marks", "Previous bookmark", "Shift+F2", call("debug.commands:go_to_mark", -1)),
+    Action("Debug/panel", "Show or hide the debugger", "D", call("debug.commands:toggle_panel")),
+    Action("Debug/panel", "Watches", "Shift+W", call("debug.commands:show_tab", "watches")),
+    Action("Debug/panel", "Breakpoints", "Ctrl+F9", call("debug.commands:show_tab", "breakpoints")),
+    Action("Debug/panel", "Findings", "F", call("debug.commands:show_tab", "findings")),
+    Action("Debug/panel", "Map of all blocks", "M", call("debug.commands:show_tab", "map")),
+    Action("Debug/panel", "Bookmarks and notes", "Ctrl+B", call("debug.commands:show_tab", "notes")),
 
     Action("Strategies/compare", "Add a strategy…", "A", on_screen("compare", "add_strategy")),
     Action("Strategies/compare", "Compare with another recording…", "", on_screen("compare", "add_recording")),

@@ -5,7 +5,7 @@ from datetime import datetime
 from functools import partial
 from typing import TYPE_CHECKING, cast
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import Qt, Signal
 from PySide6.QtWidgets import QFrame, QTabBar, QWidget
 
 from turnscope_viewer.app.locator import Unit
@@ -50,6 +50,9 @@ def position(document: "Document") -> tuple[str, str]:
 
 
 class TopBar(QFrame):
+    refreshed = Signal()
+    """The view or the document may be another."""
+
     def __init__(self, window: "MainWindow") -> None:
         super().__init__()
         self._window = window
@@ -90,6 +93,7 @@ class TopBar(QFrame):
             if document.playing != self._playing:
                 self._playing = document.playing
                 self.buttons["Play or pause"].set_icon("pause" if self._playing else "play", "accent", filled=True)
+        self.refreshed.emit()
 
     def _button(self, title: str, icon: str) -> IconButton:
         menus = self._window.menus

@@ -22,10 +22,10 @@ VIEWS = {
 DEMO_CALL, DEMO_SPEC, DEMO_BLOCK = 42, "window(blocks=30)", 11
 """Where the demo opens: between its compactions, with both breadcrumbs and full blocks in sight."""
 
-EXTENSIONS: list[str] = []
+EXTENSIONS = ["debug.findbox:install"]
 """Each `module:name` is called with the window once, after its first paint: to fill the find box's slot, say."""
 
-STRIPS: list[str] = []
+STRIPS = ["debug.lifeline:LifelineStrip"]
 """Each `module:Class` is built as `Class(document)` and put under every budget chart."""
 
 

@@ -4,11 +4,15 @@ import re
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import Qt
-from PySide6.QtGui import QKeyEvent
+from PySide6.QtGui import QKeyEvent, QResizeEvent
 from PySide6.QtWidgets import QWidget
 
 from turnscope_viewer.app.budget import BudgetPanel
 from turnscope_viewer.app.document import Document
+from turnscope_viewer.app.visible import while_visible
+from turnscope_viewer.debug.notes import NoteSection
+from turnscope_viewer.debug.panel import DebugPanel
+from turnscope_viewer.debug.search import Search
 from turnscope_viewer.replay.context import ContextPane
 from turnscope_viewer.replay.inspector import Inspector
 from turnscope_viewer.replay.pieces import Link
@@ -16,9 +20,13 @@ from turnscope_viewer.replay.transcript import TranscriptView
 from turnscope_viewer.widgets.controls import LinkButton
 from turnscope_viewer.widgets.panel import Panel, column, splitter
 from turnscope_viewer.widgets.text import open_link
+from turnscope_viewer.widgets.theme import theme
 
 if TYPE_CHECKING:
     from turnscope_viewer.app.window import MainWindow
+
+_FOUR_PANES = 1480
+"""In a narrower window the debugger takes the transcript's place."""
 
 
 class ReplayScreen(QWidget):
@@ -27,11 +35,19 @@ class ReplayScreen(QWidget):
         self.document = document
         self.budget, self.transcript = BudgetPanel(document), TranscriptView(document)
         self.context, self.inspector = ContextPane(document), Inspector(document)
-        happened = Panel("Transcript", "what happened", self.transcript)
+        self.debugger = DebugPanel(shell, document)
+        happened = self._happened = Panel("Transcript", "what happened", self.transcript)
         if document.parent_document:
             happened.add_header(LinkButton("Back to the parent agent", lambda: shell.close_document(document)))
-        panes = splitter("replay-panes", (happened, 33), (self.context, 39), (self.inspector, 28))
+        panes = splitter(
+            "replay-columns", (self.debugger, 33), (happened, 33), (self.context, 39), (self.inspector, 28)
+        )
         self.setLayout(column(splitter("replay", (self.budget, 27), (panes, 73), vertical=True)))
+        self.debugger.hide()
+        self.debugger.close_requested.connect(self.close_debugger)
+        self.inspector.add_section(NoteSection(shell, document, self.inspector))
+        self._pattern: re.Pattern[str] | None = None
+        while_visible(self, self._mark_matches, document.shared(Search).changed)
         self.setFocusProxy(self.transcript)
         self.transcript.link_followed.connect(self.follow)
         self.inspector.link_followed.connect(self.follow)
@@ -39,6 +55,14 @@ class ReplayScreen(QWidget):
     def highlight(self, pattern: str | re.Pattern[str] | None) -> None:
         self.transcript.highlight(pattern)
         self.inspector.highlight(pattern)
+
+    def show_debugger(self, tab: str = "") -> None:
+        self.debugger.show_tab(tab or self.debugger.tabs.value)
+        self._fit(debugging=True)
+
+    def close_debugger(self) -> None:
+        self._fit(debugging=False)
+        self.setFocus()
 
     def show_breakdown(self) -> None:
         self.context.show_tab("fill")
@@ -72,3 +96,19 @@ class ReplayScreen(QWidget):
             self.inspector.clear()
         else:
             super().keyPressEvent(event)
+
+    def resizeEvent(self, event: QResizeEvent) -> None:
+        self._fit(not self.debugger.isHidden())
+
+    def _fit(self, debugging: bool) -> None:
+        crowded = debugging and self.width() < theme.px(_FOUR_PANES)
+        self.setFocusProxy(self.debugger if crowded else self.transcript)
+        panes = sorted(((debugging, self.debugger), (not crowded, self._happened)), key=lambda pane: pane[0])
+        for shown, pane in panes:  # hiding comes first, or the window would grow to hold both
+            pane.setVisible(shown)
+
+    def _mark_matches(self) -> None:
+        pattern = self.document.shared(Search).pattern
+        if pattern is not self._pattern:
+            self._pattern = pattern
+            self.highlight(pattern)

@@ -1,0 +1,1 @@
+"""The debugger: find and watch, breakpoints, findings, the map, notes and export."""
