@@ -20,8 +20,8 @@ T = TypeVar("T")
 
 BLOCK_BITS = 21
 _SAME_MINUTE, _LAST_MINUTE = 1 << 16, (1 << 26) - 1
-_LAYOUT = 1
-_ROW_WEIGHT = 600
+_LAYOUT = 2
+_ROW_WEIGHT = 650
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
 _DAMAGE = ("SQLITE_CORRUPT", "SQLITE_NOTADB", "SQLITE_ERROR")
 
@@ -45,6 +45,8 @@ class Row(NamedTuple):
     unit: str
     format: str
     problems: int
+    curve: bytes
+    """The prompt's size from the first call to the last, in a few steps, each from 0 to 255 for the peak."""
 
 
 class Text(NamedTuple):

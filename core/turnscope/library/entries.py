@@ -14,6 +14,8 @@ from turnscope.loading import opening
 from turnscope.session import Session
 from turnscope.text import first_line, mend
 
+_CURVE_STEPS = 40
+
 
 def read_entries(paths: list[bytes]) -> list[Entry]:
     return [_entry(os.fsdecode(path)) for path in paths]
@@ -39,8 +41,18 @@ def _row(path: str, session: Session) -> Row:
     return Row(
         path, title, project, first_line(info.agent or info.format), info.started or os.path.getmtime(path),
         stats["calls"], peak, stats["compactions"], *_cost(session), stats["peak_basis"], info.unit, info.format,
-        len(stats["problems"]),
+        len(stats["problems"]), _curve(session),
     )  # fmt: skip
+
+
+def _curve(session: Session) -> bytes:
+    """Each step is the largest of its calls, so the peak is never lost."""
+    sizes = np.nan_to_num(np.asarray(session.recorded.sizes[: len(session.log.calls)], float)).clip(0)
+    if not sizes.any():
+        return b""
+    steps = min(len(sizes), _CURVE_STEPS)
+    tops = np.maximum.reduceat(sizes, np.arange(steps) * len(sizes) // steps)
+    return bytes((tops / tops.max() * 255).round().astype(np.uint8))
 
 
 def _cost(session: Session) -> tuple[float | None, str | None]:

@@ -58,6 +58,12 @@ def scan(folders: Folders = None) -> Scan:
     return using(work)
 
 
+def refresh(folders: Folders = None) -> Scan:
+    """`scan` for a table: the rows of the last scan are published first."""
+    jobs.publish(known_rows(folders))
+    return scan(folders)
+
+
 def cap_warning(catalog: Catalog, roots: Sequence[bytes]) -> str:
     if left_out := len(catalog.select("id", roots, "not searchable")):
         return (
@@ -97,6 +103,7 @@ def update(catalog: Catalog, roots: Sequence[bytes], forget_others: bool) -> tup
 def _read(catalog: Catalog, files: dict[bytes, tuple[int, int]]) -> None:
     waiting: list[tuple[bytes, Entry]] = []
     saved_at = 0.0
+    jobs.progress(0, f"Reading {plural(len(files), 'file')}")
     for done, found in enumerate(_entries(files), 1):
         waiting.append(found)
         if done == len(files) or time.monotonic() - saved_at > _SAVE_EVERY:

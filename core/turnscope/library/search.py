@@ -2,9 +2,9 @@
 
 import os
 import re
-from collections.abc import Container, Sequence
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing
-from itertools import islice
 from typing import NamedTuple
 
 from turnscope.analysis.query import snippet
@@ -33,12 +33,22 @@ class Results(NamedTuple):
     """Those with the words in a row come first; then by the newest file, and in each from the start."""
     more: bool
     warning: str
+    crowded: set[str]
+    """The recordings that have more hits than `each` let through."""
 
 
-def search(text: str, folders: Folders = None, limit: int = 200, rescan: bool = False) -> Results:
+def search(
+    text: str,
+    folders: Folders = None,
+    limit: int = 200,
+    rescan: bool = False,
+    each: int | None = None,
+    extra: Mapping[str, int] | None = None,
+) -> Results:
     """The blocks that hold every word of the text, in any case. If none does, the last word may be a word's start.
 
     Nothing in the text is syntax. A damaged index is rebuilt first, so in a window this is a job.
+    With `each`, a recording gives no more hits than that, plus its `extra` by path, so that it hides no other.
     """
     roots, tries = roots_of(folders), []
     terms = [term for term in mend(text).replace("\0", " ").split() if _WORD.search(term)]
@@ -47,8 +57,11 @@ def search(text: str, folders: Folders = None, limit: int = 200, rescan: bool = 
         tries.append(catalog)
         if rescan or len(tries) > 1 or not catalog.db.execute("select 1 from files").fetchone():
             update(catalog, roots, forget_others=folders is None)
-        hits = _hits(catalog, roots, terms, limit + 1) if terms else []
-        return Results(hits[:limit], len(hits) > limit, cap_warning(catalog, roots))
+        files = {id: (os.fsdecode(path), title) for path, id, title in catalog.select("id, title", roots)}
+        shares = {id: (each or limit + 1) + (extra or {}).get(path, 0) for id, (path, _) in files.items()}
+        ids, crowded = _matching(catalog, terms, shares, limit + 1) if terms else ([], set())
+        hits = _hits(catalog, files, terms, ids[:limit])
+        return Results(hits, len(ids) > limit, cap_warning(catalog, roots), {files[id][0] for id in crowded})
 
     return using(work)
 
@@ -57,26 +70,45 @@ def _quoted(text: str) -> str:
     return '"' + spaced(text).replace('"', '""') + '"'
 
 
-def _matching(catalog: Catalog, terms: list[str], files: Container[int], limit: int) -> list[int]:
-    def run(match: str) -> list[int]:
+def _matching(catalog: Catalog, terms: list[str], shares: Mapping[int, int], limit: int) -> tuple[list[int], set[int]]:
+    """The ids of the blocks, and of the files that had more than their share."""
+    found: dict[int, None] = {}
+    taken: Counter[int] = Counter()
+    crowded = set()
+
+    def matches() -> Iterator[str]:
+        anywhere = " ".join(map(_quoted, terms))
+        yield _quoted(" ".join(terms))
+        if len(terms) > 1:
+            yield anywhere
+        if not found and len(_WORD.findall(terms[-1])[-1]) >= _SHORTEST_PREFIX:
+            yield f"{anywhere}*"
+
+    for match in matches():
         with closing(catalog.db.execute("select rowid from words where words match ? order by rowid", (match,))) as ids:
-            return list(islice((id for (id,) in ids if id >> BLOCK_BITS in files), limit))
+            for (id,) in ids:
+                if (file := id >> BLOCK_BITS) not in shares or id in found:
+                    continue
+                if taken[file] == shares[file]:
+                    crowded.add(file)
+                    continue
+                taken[file] += 1
+                found[id] = None
+                if len(found) == limit:
+                    return list(found), crowded
+    return list(found), crowded
 
-    found, anywhere = run(_quoted(" ".join(terms))), " ".join(map(_quoted, terms))
-    if len(found) < limit and len(terms) > 1:
-        found = list(dict.fromkeys(found + run(anywhere)))[:limit]
-    return found or (run(f"{anywhere}*") if len(_WORD.findall(terms[-1])[-1]) >= _SHORTEST_PREFIX else [])
 
-
-def _hits(catalog: Catalog, roots: Sequence[bytes], terms: list[str], limit: int) -> list[Hit]:
-    files = {id: (path, title) for path, id, title in catalog.select("id, title", roots)}
+def _hits(
+    catalog: Catalog, files: Mapping[int, tuple[str, str | None]], terms: list[str], ids: Sequence[int]
+) -> list[Hit]:
     phrases = [r"[\W_]*".join(_WORD.findall(spaced(term))) for term in terms]
     patterns = [re.compile(_WORD_START * p.isascii() + p, re.IGNORECASE) for p in (r"[\W_]+".join(phrases), *phrases)]
     hits = []
-    for id in _matching(catalog, terms, files, limit):
+    for id in ids:
         call, kind, packed = catalog.db.execute("select call, kind, packed from texts where id = ?", (id,)).fetchone()
         text = unpack(packed)
         span = next((found.span() for pattern in patterns if (found := pattern.search(text))), (0, 0))
         path, title = files[id >> BLOCK_BITS]
-        hits.append(Hit(os.fsdecode(path), title, id % (1 << BLOCK_BITS), call, kind, snippet(text, *span)))
+        hits.append(Hit(path, title, id % (1 << BLOCK_BITS), call, kind, snippet(text, *span)))
     return hits

@@ -1,6 +1,7 @@
 """Opening the window, or taking a picture of it. Qt is imported only once it is known to load."""
 
 import gc
+import os
 import signal
 import sys
 import time
@@ -46,9 +47,12 @@ def run(
 ) -> None:
     """Show the window until it is closed; or with `screenshot`, save it once every job is done.
 
+    Folders among `files` are shown in the library.
+
     Raises TurnscopeError for bad input, and its subclass NoDisplayError if there is nowhere to show a window.
     """
-    paths = [regular_file(file) for file in files]
+    folders = [file for file in files if file != "-" and os.path.isdir(file)]
+    paths = [regular_file(file) for file in files if file not in folders]
     runner = Runner(inline=screenshot is not None, preload=PRELOAD)
     runner.warm()  # It starts on another core while this one loads Qt.
     try:
@@ -81,6 +85,8 @@ def run(
             opened[-1].when_complete(lambda _: _descend(window, subagent, view, call, spec))
         if not opened:
             window.reopen()
+        if folders:
+            window.show_view("library").show_folder(*folders)
         if view:
             window.show_view(view)
         if size or screenshot:

@@ -83,7 +83,7 @@ class StartScreen(QWidget):
         buttons = row(
             self.open_button,
             _button("Browse the library", lambda: window.show_view("library")),
-            Label(f"or drop a file here · {shown_keys(choose)}", "muted", elide=True),
+            Label(f"or drop a file or folder here · {shown_keys(choose)}", "muted", elide=True),
             None,
         )
         _centre(self, heading, buttons, Panel("Samples", "", self.samples), Panel("Recent", "", self.recent), width=720)

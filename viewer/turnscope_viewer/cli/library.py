@@ -54,7 +54,8 @@ def list_recordings(folders: tuple[str, ...], sort: str, as_json: bool) -> None:
         say(found.warning, err=True)
     if as_json:
         skipped = [item._asdict() for item in found.skipped]
-        print_json({"recordings": [row._asdict() for row in rows], "skipped": skipped, "read": found.read})
+        recordings = [{**row._asdict(), "curve": list(row.curve)} for row in rows]
+        print_json({"recordings": recordings, "skipped": skipped, "read": found.read})
         return
     print_table(
         ("Date", "Agent", "Project", ">Calls", ">Peak", ">Compactions", ">Cost", "~Title", "File"),

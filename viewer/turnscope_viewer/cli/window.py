@@ -1,11 +1,13 @@
 """`turnscope open` and `demo`: the commands that show a window."""
 
+import os
 import re
 from pathlib import Path
 from typing import Any
 
 import click
 
+from turnscope.errors import TurnscopeError
 from turnscope_assets import DEMO
 from turnscope_viewer.app.display import NoDisplayError
 from turnscope_viewer.app.views import VIEWS
@@ -54,13 +56,15 @@ def _launch(opener: options.Opener, **given: Any) -> None:
 @_window_options
 @options.simulating
 def open_files(files: tuple[str, ...], opener: options.Opener, **given: Any) -> None:
-    """Open recordings in the window. The word `open` may be left out."""
+    """Open recordings in the window, or a folder of them in the library. The word `open` may be left out."""
     try:
         _launch(opener, files=files, **given)
-    except NoDisplayError:
+    except NoDisplayError as error:
         for file in files:
             if Path(file).is_file():
                 opener.session(file, count=False)  # What is wrong with a file matters more than the display.
+        if given["view"] == "library" or any(map(os.path.isdir, files)):
+            raise TurnscopeError(f"{error} `turnscope list` and `turnscope search` work in the terminal.") from None
         raise
 
 
