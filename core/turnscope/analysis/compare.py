@@ -58,6 +58,17 @@ class Run:
     reported_cost: float | None = None
     model_error: float | None = None
     """With `reported_cost`, for a recorded run: by what share the modelled cost is over it."""
+    has_facts: bool = True
+    """False if no tool call uses a fact, so that no miss can be seen."""
+    unchanged: bool = False
+    """Its strategies changed nothing. The notes say why."""
+    assumes_summaries: bool = False
+    """Its summaries are opaque blocks of an assumed size."""
+
+    @property
+    def lacks_model(self) -> bool:
+        """Whether it would have asked a model, had one been set."""
+        return self.timeline is not None and any(use.model is None for use in self.timeline.model_uses)
 
     @property
     def recorded(self) -> bool:
@@ -92,7 +103,12 @@ def score(session: "Session", timeline: Timeline, title: str = "", deployable: b
     reported = None if timeline.simulated else reported_cost(recorded, prices)
     paid = None if reported is None else float(np.nansum(reported))
     name, error = timeline.name, model_error(cost, reported)
-    return Run(name, title or name, _file(session), deployable, timeline, scores, cost, misses, "", paid, error)
+    return Run(
+        name, title or name, _file(session), deployable, timeline, scores, cost, misses, "", paid, error,
+        has_facts=bool(facts_of(timeline.log).names),
+        unchanged=timeline.simulated and not any(each.basis == "simulated" for each in timeline.changes),
+        assumes_summaries=any(block.kind == "summary" and block.opaque for block in timeline.own_blocks),
+    )  # fmt: skip
 
 
 def run(session: "Session", spec: str = RECORDED) -> Run:
@@ -257,7 +273,7 @@ def recording_notes(recorded: Run) -> list[str]:
         )
     if any(compaction.summary for compaction in timeline.compactions):
         notes.append("The requests that wrote the recorded summaries are not in the recording, so are not counted.")
-    if not facts_of(timeline.log).names:
+    if not recorded.has_facts:
         notes.append(
             "No recorded tool call uses a fact from an earlier text, so no miss can be seen, whatever was lost."
         )

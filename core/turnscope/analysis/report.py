@@ -83,13 +83,17 @@ def check_target(path: Path, recordings: list[str]) -> None:
         raise TurnscopeError(f"{path} is a recording, which is never written to. Choose another name.")
 
 
-def write_report(comparison: Comparison, path: str | os.PathLike[str]) -> None:
+def render(comparison: Comparison, path: Path) -> bytes:
     """As HTML or CSV, by the name's ending."""
-    path = Path(path)
-    if (render := FORMATS.get(path.suffix.lower())) is None:
+    if (written := FORMATS.get(path.suffix.lower())) is None:
         raise TurnscopeError(f"{path} must end in one of {', '.join(FORMATS)}.")
+    return written(comparison).encode()
+
+
+def write_report(comparison: Comparison, path: str | os.PathLike[str]) -> None:
+    path = Path(path)
     check_target(path, [run.file for run in comparison.runs])
-    content = render(comparison).encode()
+    content = render(comparison, path)
     try:
         path.write_bytes(content)
     except OSError as error:

@@ -25,8 +25,8 @@ class Frame:
         self.width, self.height = width, height
         self.left, self.right, self.top, self.bottom = LEFT, width - RIGHT, TOP, height - BOTTOM
         self._most_x, self._most_y = most_x or 1, (most_y or 1) * 1.06
-        self.x_ticks = [Tick(self.x(value), x_text(value)) for value in _round_values(self._most_x, whole_x)]
-        self.y_ticks = [Tick(self.y(value), y_text(value)) for value in _round_values(self._most_y, whole_y)]
+        self.x_ticks = [Tick(self.x(value), x_text(value)) for value in round_values(self._most_x, whole_x)]
+        self.y_ticks = [Tick(self.y(value), y_text(value)) for value in round_values(self._most_y, whole_y)]
 
     def x(self, value: float) -> float:
         return round(self.left + value / self._most_x * (self.right - self.left), 1)
@@ -41,9 +41,10 @@ class Frame:
         return " ".join(f"{self.x(at + 1)},{self.y(float(values[at]))}" for at in sorted(kept))
 
 
-def _round_values(most: float, whole: bool) -> list[float]:
-    power = 10.0 ** math.floor(math.log10(most / 5))
-    step = max(next(power * times for times in (1, 2, 5, 10) if most / (power * times) <= 6), whole)
+def round_values(most: float, whole: bool, steps: int = 6) -> list[float]:
+    """From 0 up to `most`, in at most so many steps."""
+    power = 10.0 ** math.floor(math.log10(most / steps))
+    step = max(next(power * times for times in (1, 2, 5, 10, 20) if most / (power * times) <= steps), whole)
     return [step * count for count in range(int(most / step) + 1)]
 
 

@@ -75,7 +75,9 @@ def _find(sources: Iterable[Source]) -> tuple[dict[str, Source], dict[str, str]]
     skipped: dict[str, str] = {}
     for source in sources:
         if isinstance(source, Session):
-            found[source.log.key] = str(source.log.origin.path if source.log.origin else source.log.key), source
+            origin = source.log.origin
+            key = os.path.realpath(origin.path) if origin and not origin.subagent else source.log.key
+            found[key] = str(origin.path if origin else source.log.key), source
             continue
         files, unreadable = candidates([os.fsencode(source)]) if os.path.isdir(source) else ([source], [])
         skipped |= {os.fsdecode(folder): cause for folder, cause in unreadable}

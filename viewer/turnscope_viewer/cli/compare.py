@@ -1,6 +1,5 @@
 """`turnscope compare`."""
 
-from collections.abc import Callable
 from pathlib import Path
 
 import click
@@ -12,9 +11,20 @@ from turnscope.context.prices import parse_prices
 from turnscope.strategies.spec import parse
 from turnscope_viewer.cli import options
 from turnscope_viewer.cli.output import print_json, print_table, say
+from turnscope_viewer.compare.work import write
 
-REPORTS: dict[str, Callable[[comparing.Comparison, Path], None]] = dict.fromkeys(report.FORMATS, report.write_report)
-"""What writes a report, by the ending of its name."""
+REPORTS = (*report.FORMATS, ".png")
+
+
+def _as_png(comparison: comparing.Comparison) -> bytes:
+    from turnscope_viewer.app.display import application
+
+    application(offscreen=True)
+    from turnscope_viewer.compare import picture
+    from turnscope_viewer.widgets.theme import theme
+
+    theme.apply("light")
+    return picture.as_png(picture.draw(picture.rows_of(comparison)))
 
 
 def _print_scores(comparison: comparing.Comparison) -> None:
@@ -67,7 +77,7 @@ def compare(
         report.check_target(path, list(files))
     comparison = comparing.compare([opener.session(file) for file in files], specs)
     for path in reports:
-        REPORTS[path.suffix.lower()](comparison, path)
+        write(comparison, path, _as_png(comparison) if path.suffix.lower() == ".png" else None)
     if as_json:
         figures = comparison.as_json()
         for row, run in zip(figures["runs"], comparison.runs, strict=True) if with_misses else ():

@@ -1,0 +1,1 @@
+"""The Compare screen: strategies and recordings side by side."""

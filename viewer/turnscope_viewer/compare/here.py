@@ -1,0 +1,95 @@
+"""Acting at the cursor's call: in Compare on the chosen card, and elsewhere on the timeline in sight."""
+
+from dataclasses import replace
+from typing import TYPE_CHECKING, get_args
+
+from PySide6.QtCore import Qt
+from PySide6.QtWidgets import QInputDialog
+
+from turnscope.strategies.actx.manager import Triggered
+from turnscope.strategies.axon.choosing import Mode
+from turnscope.strategies.axon.pruning import Axon, Prune
+from turnscope.strategies.spec import RECORDED, Plan, parse
+from turnscope_viewer.compare.board import Entry
+from turnscope_viewer.compare.screen import CompareScreen
+
+if TYPE_CHECKING:
+    from turnscope_viewer.app.window import MainWindow
+
+_PRUNERS = (Axon, Prune)
+
+
+def compact_here(window: "MainWindow") -> None:
+    """Every strategy with a trigger compacts before this call. Asking again takes that back."""
+    if not (call := _call(window)):
+        return
+    document = window.document
+    calls = set(document.setup.compact_at_calls) ^ {call}
+    document.set_setup(replace(document.setup, compact_at_calls=tuple(sorted(calls))))
+    if call not in calls:
+        window.say(f"Nothing is forced to compact at call {call:,} any more")
+        return
+    entry, plan = _target(window, (Triggered, *_PRUNERS))
+    spec = plan.spec if _holds(plan, (Triggered, *_PRUNERS)) else f"{plan.spec}+summarize"
+    if spec != plan.spec:
+        _use(window, None, spec)
+    elif entry and isinstance(window.page, CompareScreen):
+        window.page.board.choose(entry)
+    window.say(f"{spec} now compacts before call {call:,}. Choose Compact here again to undo it")
+
+
+def switch_mode_here(window: "MainWindow") -> None:
+    """The pruner takes another mode from this call on."""
+    if not (call := _call(window)):
+        return
+    entry, plan = _target(window, _PRUNERS)
+    if not _holds(plan, _PRUNERS):
+        entry, plan = None, Plan(plan.on_recorded, (*plan.strategies, Prune()))
+    pruner = next(strategy for strategy in plan.strategies if isinstance(strategy, _PRUNERS))
+
+    def switch(mode: str) -> None:
+        kept = [each for each in pruner.switch if each[0] != call]
+        changed = pruner.model_copy(update={"switch": sorted([*kept, (call, mode)])})
+        _use(window, entry, Plan(plan.on_recorded, tuple(changed if s is pruner else s for s in plan.strategies)).spec)
+        window.say(f"The pruner is {mode} from call {call:,} on")
+
+    dialog = QInputDialog(window, windowTitle="Switch mode here")
+    dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
+    dialog.setLabelText(f"The mode of {pruner.name} from call {call:,} on:")
+    dialog.setComboBoxItems(get_args(Mode))
+    dialog.setTextValue(pruner.mode_at(call))
+    dialog.textValueSelected.connect(switch)
+    dialog.open()
+
+
+def _call(window: "MainWindow") -> int:
+    document = window.document
+    if not document.log.calls:
+        window.say("This recording holds no call")
+    return min(document.cursor.call, len(document.log.calls))
+
+
+def _holds(plan: Plan, kinds: tuple[type, ...]) -> bool:
+    return any(isinstance(strategy, kinds) for strategy in plan.strategies)
+
+
+def _target(window: "MainWindow", kinds: tuple[type, ...]) -> tuple[Entry | None, Plan]:
+    """In Compare, a card that holds such a strategy, the chosen one first; failing that, the chosen card's plan."""
+    page, document = window.page, window.document
+    if not isinstance(page, CompareScreen):
+        return None, parse(document.cursor.spec or RECORDED, document.setup.plugins)
+    for entry in (page.board.chosen, *page.board.entries):
+        if entry.plan and _holds(entry.plan, kinds):
+            return entry, entry.plan
+    return None, page.board.chosen.plan or Plan(True, ())
+
+
+def _use(window: "MainWindow", entry: Entry | None, spec: str) -> None:
+    page = window.page
+    if not isinstance(page, CompareScreen):
+        window.document.go(spec=spec)
+    elif entry:
+        page.board.edit(entry, spec)
+        page.board.choose(entry)
+    else:
+        page.adopt(spec)
