@@ -112,6 +112,7 @@ class Catalog:
             path.touch(mode=0o600)
         self.db = sqlite3.connect(path, timeout=60, isolation_level=None)
         try:
+            self.db.execute("pragma cache_spill = off")  # or a long write would lock searches out until its end
             if not self._version():
                 self._create(version)
             if self._version() != version:

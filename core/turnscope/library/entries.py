@@ -9,6 +9,7 @@ from turnscope.analysis.cost import cost_of, reported_cost
 from turnscope.analysis.query import unescaped
 from turnscope.context.prices import prices_of
 from turnscope.errors import TurnscopeError
+from turnscope.jobs import JobError
 from turnscope.library.catalog import Entry, Row, Text
 from turnscope.loading import opening
 from turnscope.session import Session
@@ -22,7 +23,7 @@ def read_entries(paths: list[bytes]) -> list[Entry]:
 
 
 def failed(error: Exception) -> Entry:
-    cause = str(error) if isinstance(error, TurnscopeError) else f"{type(error).__name__}: {error}"
+    cause = str(error) if isinstance(error, TurnscopeError | JobError) else f"{type(error).__name__}: {error}"
     return Entry(None, [], 0, first_line(cause.partition("; Turnscope reads")[0], 500))
 
 

@@ -58,8 +58,10 @@ def scan(folders: Folders = None) -> Scan:
     return using(work)
 
 
-def refresh(folders: Folders = None) -> Scan:
-    """`scan` for a table: the rows of the last scan are published first."""
+def refresh(folders: Folders = None, retry: bool = False) -> Scan:
+    """`scan` for a table: the rows of the last scan are published first. `retry` rereads the files that failed."""
+    if retry:
+        using(lambda catalog: catalog.db.execute("delete from files where error != ''").close())
     jobs.publish(known_rows(folders))
     return scan(folders)
 

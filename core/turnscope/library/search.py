@@ -51,17 +51,20 @@ def search(
     With `each`, a recording gives no more hits than that, plus its `extra` by path, so that it hides no other.
     """
     roots, tries = roots_of(folders), []
+    more = {os.fsencode(path): count for path, count in (extra or {}).items()}
     terms = [term for term in mend(text).replace("\0", " ").split() if _WORD.search(term)]
 
     def work(catalog: Catalog) -> Results:
         tries.append(catalog)
         if rescan or len(tries) > 1 or not catalog.db.execute("select 1 from files").fetchone():
             update(catalog, roots, forget_others=folders is None)
-        files = {id: (os.fsdecode(path), title) for path, id, title in catalog.select("id, title", roots)}
-        shares = {id: (each or limit + 1) + (extra or {}).get(path, 0) for id, (path, _) in files.items()}
+        files = {id: (path, title) for path, id, title in catalog.select("id, title", roots)}
+        shares = {id: (each or limit + 1) + more.get(path, 0) for id, (path, _) in files.items()}
         ids, crowded = _matching(catalog, terms, shares, limit + 1) if terms else ([], set())
         hits = _hits(catalog, files, terms, ids[:limit])
-        return Results(hits, len(ids) > limit, cap_warning(catalog, roots), {files[id][0] for id in crowded})
+        return Results(
+            hits, len(ids) > limit, cap_warning(catalog, roots), {os.fsdecode(files[id][0]) for id in crowded}
+        )
 
     return using(work)
 
@@ -100,7 +103,7 @@ def _matching(catalog: Catalog, terms: list[str], shares: Mapping[int, int], lim
 
 
 def _hits(
-    catalog: Catalog, files: Mapping[int, tuple[str, str | None]], terms: list[str], ids: Sequence[int]
+    catalog: Catalog, files: Mapping[int, tuple[bytes, str | None]], terms: list[str], ids: Sequence[int]
 ) -> list[Hit]:
     phrases = [r"[\W_]*".join(_WORD.findall(spaced(term))) for term in terms]
     patterns = [re.compile(_WORD_START * p.isascii() + p, re.IGNORECASE) for p in (r"[\W_]+".join(phrases), *phrases)]
@@ -110,5 +113,5 @@ def _hits(
         text = unpack(packed)
         span = next((found.span() for pattern in patterns if (found := pattern.search(text))), (0, 0))
         path, title = files[id >> BLOCK_BITS]
-        hits.append(Hit(path, title, id % (1 << BLOCK_BITS), call, kind, snippet(text, *span)))
+        hits.append(Hit(os.fsdecode(path), title, id % (1 << BLOCK_BITS), call, kind, snippet(text, *span)))
     return hits

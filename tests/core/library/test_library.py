@@ -2,6 +2,7 @@ import os
 import random
 import subprocess
 import sys
+from itertools import pairwise
 
 import pytest
 
@@ -13,6 +14,7 @@ from turnscope.library import scan as scanning
 from turnscope.library.scan import scan
 from turnscope.library.search import search
 from turnscope.store import index, user
+from turnscope_assets import DEMO
 
 
 def write(path, text, age=0):
@@ -73,6 +75,25 @@ def test_a_hit_names_its_file_block_and_call(folder):
     assert [hit.title for hit in search("quote").hits] == ["Title of new", "Title of old"]
     assert search("quote", limit=1).more
     assert [search(text).hits[0].snippet[1] for text in ("本語", "quo", "lost quote")] == ["本語", "quo", "lost"]
+
+
+def test_a_recording_with_many_hits_hides_no_other(folder):
+    script = Script()
+    for number in range(9):
+        script.ask(f"quote {number}")
+    busy = str(script.save(folder / "busy.jsonl"))
+    found = search("quote", limit=5, each=2)
+    assert [hit.path == busy for hit in found.hits] == [True, True, False, False]
+    assert (found.crowded, found.more) == ({busy}, False)
+    found = search("quote", each=2, extra={busy: 7})
+    assert (len(found.hits), found.crowded) == (11, set())
+
+
+def test_the_curve_keeps_the_peak_and_the_falls(tmp_path):
+    (tmp_path / "demo.jsonl").write_bytes(DEMO.read_bytes())
+    [row] = run_json("list", tmp_path)["recordings"]
+    assert (len(row["curve"]), max(row["curve"])) == (40, 255)
+    assert sum(after < before * 0.8 for before, after in pairwise(row["curve"])) == row["compactions"] == 2
 
 
 def test_query_text_is_never_syntax(folder):

@@ -9,6 +9,8 @@ from PySide6.QtGui import QImage
 
 from support.terminal import run
 from turnscope.errors import TurnscopeError
+from turnscope.library.scan import known_rows
+from turnscope.store import user
 from turnscope_assets import DEMO
 from turnscope_viewer.app import display
 
@@ -62,6 +64,21 @@ def test_with_no_display_the_demo_prints_its_comparison(no_display):
     assert "window(" in output
     assert "--screenshot" in output
     assert "no display" in run(DEMO, exit_code=2).stderr
+
+
+@linux
+def test_with_no_display_a_folder_points_to_the_terminal(no_display, tmp_path):
+    assert "turnscope list" in run(tmp_path, exit_code=2).stderr
+
+
+def test_a_folder_opens_in_the_library_and_is_not_kept(qapp, tmp_path):
+    (tmp_path / "runs").mkdir()
+    (tmp_path / "runs" / "a.jsonl").write_bytes(DEMO.read_bytes())
+    run(tmp_path / "runs", "--screenshot", tmp_path / "a.png")
+    assert [row.calls for row in known_rows([tmp_path / "runs"])] == [70]
+    assert user.folders() == []
+    run("--view", "library", "--screenshot", tmp_path / "b.png")
+    assert QImage(str(tmp_path / "a.png")) != QImage(str(tmp_path / "b.png"))
 
 
 def test_a_platform_that_cannot_start_is_no_abort(monkeypatch):

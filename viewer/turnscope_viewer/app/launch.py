@@ -25,6 +25,7 @@ PRELOAD = ("turnscope.loading.follow", "turnscope.context.recorded")
 _WARM_UP = (
     "numpy.ma", "pydantic_core", "pydantic.fields", "turnscope.events.base", "turnscope.events.turn",
     "turnscope.strategies.spec", "markdown_it", "pygments.lexer", "turnscope.loading.follow",
+    "turnscope.library.search", "turnscope_viewer.library.screen",
 )  # fmt: skip
 """What the screens will need, in steps that are each too short to be felt."""
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from datetime import date, datetime
+from operator import attrgetter, itemgetter
 from typing import Any
 
 from turnscope.library.catalog import Row
@@ -91,12 +92,11 @@ def starts_descending(title: str) -> bool:
 
 def ordered(rows: Iterable[Row], title: str, descending: bool) -> list[Row]:
     """Unknown values come last either way, and peaks in characters after those in tokens. Ties are newest first."""
-
-    def value(row: Row) -> Any:
-        return (_WORDS[title](row).casefold() or None) if title in _WORDS else getattr(row, title.lower())
-
-    pairs = [(value(row), row) for row in sorted(rows, key=lambda row: (-row.date, row.path))]
-    known = [row for _, row in sorted((p for p in pairs if p[0] is not None), key=lambda p: p[0], reverse=descending)]
+    rows = sorted(sorted(rows, key=attrgetter("path")), key=attrgetter("date"), reverse=True)
+    words = _WORDS.get(title)
+    keys = [words(row).casefold() or None for row in rows] if words else list(map(attrgetter(title.lower()), rows))
+    pairs: list[tuple[Any, Row]] = list(zip(keys, rows, strict=True))
+    known = [row for _, row in sorted((p for p in pairs if p[0] is not None), key=itemgetter(0), reverse=descending)]
     if title == "Peak":
         known.sort(key=lambda row: row.unit == "chars")
     return known + [row for key, row in pairs if key is None]

@@ -131,11 +131,12 @@ class SkippedPanel(Panel):
             [
                 Column("File", lambda item: os.path.basename(item.path), 240, tip=lambda item: item.path),
                 Column("Cause", _cause, tone=lambda _: "warning"),
-                Column("Folder", lambda item: short_path(Path(item.path).parent), tone=lambda _: "muted"),
+                Column("Folder", lambda item: short_path(Path(item.path).parent), 260, tone=lambda _: "muted"),
             ]
         )
         self.table = Table("Files not read", self.model, hint="Every file was read.")
         self.body.addWidget(self.table, 1)
+        self.add_header(LinkButton("Try again", lambda: shelf.rescan(retry=True)))
         self.add_header(IconButton("x", "Close the list of files not read", self.hide))
         shelf.changed.connect(self._refresh)
         self.hide()

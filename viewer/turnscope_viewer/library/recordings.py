@@ -114,9 +114,12 @@ class RecordingsPanel(Panel):
 
     def set_rows(self, rows: Sequence[Row], hint: str) -> None:
         """`hint` shows while there are none."""
-        self._all = rows
         self.table.hint = "No recording matches the filter. To look inside them, use the search." if rows else hint
-        self._arrange()
+        if rows != self._all:
+            self._all = rows
+            self._arrange()
+        elif not rows:
+            self.table.viewport().update()
 
     def sort(self, by: str, descending: bool) -> None:
         self.model.by, self.model.descending = by, descending

@@ -38,17 +38,7 @@ class LibraryScreen(QWidget):
         self._again = LinkButton("Read the folders", shelf.rescan)
         self._trouble = Banner(self._again)
         self._footer = Footer(shelf, lambda: self.skipped.setVisible(self.skipped.isHidden()))
-        self._pages = QStackedWidget()
-        for page in (self.recordings, self.hits, self.welcome):
-            self._pages.addWidget(page)
-        self.hits.field.setMinimumHeight(34)
-        side, main = QWidget(), QWidget()
-        side.setLayout(column(FoldersPanel(shelf, self.add_folder), IndexPanel(shelf)))
-        side.setMinimumWidth(230)
-        layout = column(self.hits.field, self._visit, self._trouble, self._footer)
-        layout.insertWidget(3, splitter("library/lists", (self._pages, 2), (self.skipped, 1), vertical=True), 1)
-        main.setLayout(layout)
-        self.setLayout(column(splitter("library", (side, 1), (main, 5))))
+        self._lay_out()
         self.setFocusProxy(self.hits.field)
         self.recordings.opened.connect(self._open)
         self.hits.opened.connect(self._open_hit)
@@ -78,6 +68,24 @@ class LibraryScreen(QWidget):
         if event.type() in (QEvent.Type.Show, QEvent.Type.WindowActivate) and self.isVisible():
             self.shelf.keep_up()
         return super().event(event)
+
+    def _lay_out(self) -> None:
+        """From the outside in: Qt restyles everything in a widget each time that it gets a new parent."""
+        side, main, self._pages = QWidget(), QWidget(), QStackedWidget()
+        self.setLayout(column(splitter("library", (side, 1), (main, 5))))
+        side.setLayout(left := column())
+        main.setLayout(right := column())
+        side.setMinimumWidth(230)
+        self.hits.field.setMinimumHeight(34)
+        left.addWidget(FoldersPanel(self.shelf, self.add_folder))
+        left.addWidget(IndexPanel(self.shelf))
+        lists = splitter("library/lists", (self._pages, 1), vertical=True)
+        for widget in (self.hits.field, self._visit, self._trouble, lists, self._footer):
+            right.addWidget(widget, widget is lists)
+        for page in (self.recordings, self.hits, self.welcome):
+            self._pages.addWidget(page)
+        lists.addWidget(self.skipped)
+        lists.setSizes([2000, 1000])
 
     def _refresh(self) -> None:
         shelf = self.shelf

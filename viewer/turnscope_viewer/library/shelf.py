@@ -4,7 +4,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from PySide6.QtCore import QObject, Signal
+from PySide6.QtCore import QObject, QTimer, Signal
 
 from turnscope.errors import TurnscopeError
 from turnscope.library import places
@@ -29,6 +29,8 @@ class Shelf(QObject):
     def __init__(self, jobs: Jobs, parent: QObject) -> None:
         super().__init__(parent)
         self._jobs = jobs
+        self._soon = QTimer(self, singleShot=True, interval=0)  # Batches that arrive together are shown together.
+        self._soon.timeout.connect(self.changed)
         self._unsaved: list[tuple[Path, bool]] = []
         self.folders: list[places.Folder] = []
         self.visited: list[Path] = []
@@ -58,7 +60,8 @@ class Shelf(QObject):
         if not self.scanning and not self.paused:
             self.rescan()
 
-    def rescan(self) -> None:
+    def rescan(self, retry: bool = False) -> None:
+        """With `retry`, the files that could not be read are tried again even if they have not changed."""
         self._jobs.cancel((self, "scan"))
         self.error, self.paused, self.fraction = "", "", None
         try:
@@ -70,7 +73,7 @@ class Shelf(QObject):
         self.skipped = [item for item in self.skipped if os.path.join(item.path, "").startswith(inside)]
         if self.visited or not self.error:
             self._jobs.run(
-                (self, "scan"), refresh, self.visited or None,
+                (self, "scan"), refresh, self.visited or None, retry,
                 on_partial=self._add, on_progress=self._advance, on_done=self._finish, on_error=self._fail,
             )  # fmt: skip
         self.changed.emit()
@@ -114,7 +117,8 @@ class Shelf(QObject):
     def _add(self, rows: list[Row]) -> None:
         first = not self.rows
         self.rows.update((row.path, row) for row in rows)
-        self.changed.emit()
+        if not self._soon.isActive():
+            self._soon.start()
         if first:
             self.searchable.emit()
 
