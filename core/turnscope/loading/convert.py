@@ -32,10 +32,10 @@ def _events(log: Log, inside: tuple[Path | None, ...]) -> Iterator[Json]:
 
 def lines(log: Log) -> Iterator[bytes]:
     header = {"type": "context:session", "version": FORMAT_VERSION}
+    yield _line(header)
     for number, event in enumerate(_events(log, (log.file,))):
-        if number == 0 and event != header:
-            yield _line(header)
-        yield _line(event)
+        if number or event != header:
+            yield _line(event)
 
 
 def _line(event: Json) -> bytes:

@@ -1,8 +1,7 @@
 """A subagent has a log of its own, made when it is asked for: from its parent's events, or from its own file."""
 
-from contextlib import suppress
 from dataclasses import replace
-from pathlib import Path, PurePosixPath
+from pathlib import Path
 
 from turnscope.context.builder import Builder
 from turnscope.context.log import Log, Origin, Problem
@@ -10,21 +9,8 @@ from turnscope.errors import RecordingError
 from turnscope.events.catalogue import MAX_SUBAGENT_DEPTH
 from turnscope.loading.opening import read_log, token_counts
 from turnscope.loading.reading import explain
+from turnscope.readers.folder import beside as beside
 from turnscope.session import Session
-
-
-def beside(recording: Path, patterns: list[str]) -> Path | None:
-    """The first file that one of these relative paths names. Never one outside the recording's own folder."""
-    folder = recording.parent.resolve()
-    for pattern in patterns:
-        steps = PurePosixPath(pattern.replace("\\", "/"))
-        if steps.is_absolute() or ".." in steps.parts or "**" in pattern or ":" in pattern:
-            continue
-        with suppress(OSError, ValueError, RuntimeError, IndexError):
-            for path in sorted(folder.glob(steps.as_posix())):
-                if path.resolve().is_relative_to(folder) and path.is_file():
-                    return path
-    return None
 
 
 def subagent_rows(log: Log) -> list[int]:

@@ -6,6 +6,7 @@ from typing import Any
 from turnscope.events.catalogue import check
 from turnscope.readers.base import Json, Reader
 from turnscope.readers.items import joined_text
+from turnscope.readers.jsontext import checked
 
 
 def _is_turn(value: Any) -> bool:
@@ -27,8 +28,7 @@ def _summaries(messages: Any) -> dict[str, str]:
 
 
 def _appended(turn: Any) -> Json:
-    event = {"type": "turn:user", "turn": turn}
-    check(event)
+    event: Json = checked(check, {"type": "turn:user", "turn": turn})
     return event
 
 

@@ -22,12 +22,6 @@ def file_part(mime_type: str | None, data: str | None = None, url: str | None = 
     }
 
 
-def anthropic_continuity(piece: Json) -> Json | None:
-    """The signature of an Anthropic thinking block, without which it cannot be sent again."""
-    key, name = ("data", "redactedData") if piece.get("type") == "redacted_thinking" else ("signature", "signature")
-    return {"provider": "anthropic", name: piece[key]} if piece.get(key) and isinstance(piece[key], str) else None
-
-
 class Emitter:
     """Opens and closes turns, makes up ids, and pairs results with their calls.
 

@@ -13,11 +13,10 @@ from typing import Any
 from typing_extensions import TypedDict
 
 from turnscope.events.terms import Kind
-from turnscope.readers import jsontext
+from turnscope.readers import anthropic, jsontext
 from turnscope.readers.base import Json
-from turnscope.readers.claude_code import records as anthropic
-from turnscope.readers.emitter import Emitter, anthropic_continuity, file_part
-from turnscope.text import compact_json
+from turnscope.readers.emitter import Emitter, file_part
+from turnscope.text import compact_json, first_line
 
 MODEL_MADE = frozenset({"assistant", "thinking", "tool_call"})
 SUMMARY_TYPES = ("compaction", "compaction_summary", "context_compaction")
@@ -138,12 +137,12 @@ def _first(fields: Json, *names: str) -> Any:
     return next((fields[name] for name in names if fields.get(name) is not None), None)
 
 
-def _content(content: Any, author: Kind) -> Iterator[Item]:
+def content_items(content: Any, author: Kind) -> Iterator[Item]:
     for piece in _pieces(content):
         kind = piece.get("type", "") if isinstance(piece, dict) else ""
         if kind in ("thinking", "redacted_thinking", "reasoning"):
             signed = bool(_first(piece, "signature", "thinkingSignature", "data"))
-            continuity = anthropic_continuity(piece) if kind != "reasoning" else None
+            continuity = anthropic.continuity(piece) if kind != "reasoning" else None
             yield Item("thinking", _first(piece, "thinking", "text") or None, signed=signed, continuity=continuity)
         elif kind.endswith("tool_use") or kind in ("toolCall", "tool-call"):
             action = "provider-tool" if kind.endswith("_tool_use") else "tool"
@@ -174,7 +173,7 @@ def _tool_message(message: Json) -> list[Item]:
 def _assistant_message(message: Json) -> list[Item]:
     thought = message.get("reasoning_content") or message.get("reasoning")
     items = [Item("thinking", thought)] if thought and isinstance(thought, str) else []
-    items += _content(message.get("content") or message.get("refusal"), "assistant")
+    items += content_items(message.get("content") or message.get("refusal"), "assistant")
     legacy = [{"function": message["function_call"]}] if message.get("function_call") else []
     for call in message.get("tool_calls") or legacy:
         function = call.get("function") or call.get("custom") or call
@@ -191,7 +190,7 @@ def _responses_item(item: Json, kind: str) -> list[Item]:
     if kind in SUMMARY_TYPES:
         return [Item("summary", None)]
     if kind == "agent_message":
-        return list(_content(item.get("content"), "user"))
+        return list(content_items(item.get("content"), "user"))
     if kind.endswith("_output"):
         output = _first(item, "output", "tools")
         if isinstance(output, dict) and "content" in output:
@@ -209,6 +208,10 @@ def author_of(message: Json) -> Kind | None:
     return _ROLES.get(role.strip().lower()) if isinstance(role, str) else None
 
 
+def unknown_role(role: str | None) -> str:
+    return f"a message has the unknown role {first_line(role or '', 40)!r}, and is left out of the prompt"
+
+
 def items_of(message: Json) -> list[Item]:
     """Empty for a message that puts nothing in a prompt, or is of an unknown sort."""
     author = author_of(message)
@@ -218,7 +221,7 @@ def items_of(message: Json) -> list[Item]:
         return _tool_message(message)
     if author == "assistant":
         return _assistant_message(message)
-    return list(_content(message.get("content"), author)) or ([Item("user", "")] if author == "user" else [])
+    return list(content_items(message.get("content"), author)) or ([Item("user", "")] if author == "user" else [])
 
 
 def write_reply(out: Emitter, items: Iterable[Item], message: str) -> list[str]:

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from pydantic_core import from_json
@@ -15,6 +15,7 @@ _SALVAGE_TRIES = 500
 _STREAMED = ("delta", "chunk")
 """Keys whose text may end in half a character, which the next event completes."""
 _OBJECT = re.compile(r'\{\s*"')
+_FIRST_KEY = re.compile(r'\{\s*"(\w+)"')
 _decoder = json.JSONDecoder()
 
 
@@ -52,6 +53,15 @@ def with_whole_numbers(value: Any) -> Any:
     return int(value) if isinstance(value, float) and value.is_integer() else value
 
 
+def checked(check: Callable[[Any], object], value: Any) -> Any:
+    """The value if it passes the check, or its form with whole numbers if that does."""
+    try:
+        check(value)
+    except ValueError:
+        check(value := with_whole_numbers(value))
+    return value
+
+
 def cause(error: Exception) -> str:
     if isinstance(error, UnicodeDecodeError):
         return f"not UTF-8 text (byte 0x{error.object[error.start]:02x} at column {error.start + 1})"
@@ -70,19 +80,23 @@ def salvage(line: bytes) -> Iterator[Any]:
     """The whole records on a line that is not one: those it starts with, and one glued on after a torn one."""
     if len(line) > _SALVAGE_BYTES:
         return
-    text, position = line.decode(errors="replace").strip(), 0
-    for _ in range(_SALVAGE_TRIES):
-        found = _OBJECT.search(text, position)
-        if not found:
-            return
+    text, position, failures = line.decode(errors="replace").strip(), 0, 0
+    while failures < _SALVAGE_TRIES and (found := _OBJECT.search(text, position)):
         follows_whole = (
             not text[position : found.start()].strip(" \t\r,\0\ufeff") and text[position - 1 : position] != "{"
         )
         try:
             value, end = value_at(text, found.start())
         except (ValueError, RecursionError):
-            position = found.start() + 1
+            position, failures = found.start() + 1, failures + 1
             continue
-        if end == len(text) or (follows_whole and (found.start() == 0 or text[found.start() - 1] in "}\0")):
+        before = text[max(found.start() - 8, 0) : found.start()].rstrip(" \t\r\ufeff")
+        if (follows_whole and before[-1:] in "}\0") or (end == len(text) and not _is_inner(value, before, text)):
             yield value
         position = end
+
+
+def _is_inner(value: dict[str, Any], before: str, line: str) -> bool:
+    """A record that is torn just after an object inside it ends as a glued one does, but that lacks its first key."""
+    first = _FIRST_KEY.match(line)
+    return before.endswith((":", "[", ",")) and first is not None and first[1] not in value

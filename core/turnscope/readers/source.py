@@ -19,6 +19,8 @@ MAX_LINE = 256 * 1024 * 1024
 _CHUNK = 1 << 20
 _TOO_LONG = f"longer than the limit of {MAX_LINE >> 20} MB"
 _REMARKS = (b"```", b"//", b"#")
+_FILLER = b"\xef\xbb\xbf\x1a \t\r\n"
+"""A BOM, DOS's end-of-file mark and white space."""
 _BETWEEN_VALUES = re.compile(r"[\s,\]]*")
 
 Record = tuple[int, Any, int]
@@ -156,7 +158,7 @@ class Source:
                     value = jsontext.parse(line)
                     values = value if isinstance(value, list) else (value,)
                 except ValueError as error:
-                    if not ended and line is not None and "nested" not in str(error):
+                    if not ended and line and line.strip(_FILLER) and "nested" not in str(error):
                         self._unfinished = [Problem(number, f"the last line is unfinished: {error}")]
                         if not self.resumable:
                             yield from ((number, value, length) for value in jsontext.salvage(line))
@@ -169,7 +171,7 @@ class Source:
                 yield number, value, length // len(values)
 
     def _salvage(self, number: int, line: bytes | None, cause: str) -> list[Any]:
-        if line is not None and not line.strip(b"\xef\xbb\xbf\x1a \t\r\n"):
+        if line is not None and not line.strip(_FILLER):
             return []
         if line and line.rstrip().endswith(b"},") and _is_value(line.rstrip()[:-1]):
             return [jsontext.parse(line.rstrip()[:-1])]  # the items of an array, cut from its brackets

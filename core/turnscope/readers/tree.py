@@ -8,7 +8,7 @@ from turnscope.readers.emitter import Emitter
 @dataclass(slots=True, eq=False)
 class Node:
     parent: "Node | None"
-    depth: int
+    depth: float
     refs: list[str] = field(default_factory=list)
     """The blocks that this record added."""
     context: list[str] | None = None
@@ -21,6 +21,8 @@ class Tree:
     def __init__(self, out: Emitter) -> None:
         self.nodes: dict[str, Node] = {}
         self.tip: Node | None = None
+        self.awaited: dict[str, Node] = {}
+        """Parents that were named before they were read, each with the first record that named it."""
         self._out = out
 
     def add(self, id: str | None) -> Node:
@@ -29,6 +31,23 @@ class Tree:
         if id is not None:
             self.nodes[id] = self.tip
         return self.tip
+
+    def add_orphan(self, id: str | None, parent: str) -> Node:
+        """A record whose parent is lost, or is still to come."""
+        if self.tip:
+            self._out.emit("notice", message="its parent is not among the earlier lines, so file order is used")
+        node = self.add(id)
+        self.awaited.setdefault(parent, node)
+        return node
+
+    def add_late(self, id: str, parent: Node | None) -> Node:
+        """An awaited record goes in above its child, or else what follows that child would seem to leave it behind."""
+        child = self.awaited.pop(id)
+        if parent and parent.depth >= child.depth:  # a cycle
+            return self.add(id)
+        above = child.parent.depth if child.parent else child.depth - 2
+        child.parent = self.nodes[id] = Node(child.parent, (above + child.depth) / 2)
+        return child.parent
 
     def path(self) -> list[Node]:
         """From the tip back to its root."""

@@ -103,3 +103,15 @@ def test_a_wrongly_typed_message_loses_only_itself(tmp_path):
     log = turnscope.open(tmp_path / "s.json", index=False).log
     assert ["messages.3.content" in problem.message for problem in log.problems] == [True]
     assert len(log.calls) == 47
+
+
+def test_clearings_of_a_trace_are_where_the_requests_age_a_block():
+    """Events alone miss one, since they do not say what was parked, and the note says so."""
+    trace, events = (turnscope.open(real(f"axon/tally.{sort}.jsonl"), index=False) for sort in ("trace", "events"))
+    before, after = (
+        r for r in read_lines(real("axon/tally.requests.jsonl")) if r["model"] == "main" and r["call"] in (42, 43)
+    )
+    assert set(after["outside"]) - set(before["outside"] or ()) == {"m30"}
+    assert set(trace.recorded.clearings) ^ set(events.recorded.clearings) == {43}
+    assert 43 in trace.recorded.clearings
+    assert "do not say what a prune parked" in events.log.info.note

@@ -4,6 +4,7 @@ import turnscope
 from support.checks import assert_converts, sent_texts
 from support.claude import Script, tool
 from support.data import real, write_lines
+from turnscope.loading.convert import lines
 from turnscope.loading.subagents import open_subagent, subagent_rows
 
 
@@ -180,9 +181,91 @@ def test_a_subagent_outside_the_folder_is_never_opened(tmp_path):
     (folder / "agent-x1.jsonl").symlink_to(tmp_path / "secret.jsonl")
     session = turnscope.open(write_lines(folder / "s.jsonl", delegating("x1").lines))
     row = subagent_rows(session.log)[0]
-    named = {"type": "context:subagent", "partId": session.log.block(2).ref, "paths": ["../secret.jsonl", str(tmp_path / "secret.jsonl")]}
+    named = {
+        "type": "context:subagent",
+        "partId": session.log.block(2).ref,
+        "paths": ["../secret.jsonl", str(tmp_path / "secret.jsonl")],
+    }
     own = turnscope.open(write_lines(folder / "own.jsonl", [*session.log.outline.events, named]))
     assert "../secret.jsonl" in own.log.outline.child_paths(row)
     for parent in (session, own):
         with pytest.raises(turnscope.RecordingError, match="not in the recording's folder"):
             open_subagent(parent, row)
+
+
+def test_a_linked_folder_that_leads_outside_is_not_followed(tmp_path):
+    (outside := tmp_path / "outside/subagents").mkdir(parents=True)
+    (folder := tmp_path / "project").mkdir()
+    write_agent(outside / "agent-x1.jsonl")
+    (folder / "s").symlink_to(outside.parent)
+    session = turnscope.open(write_lines(folder / "s.jsonl", delegating("x1").lines))
+    with pytest.raises(turnscope.RecordingError, match="not in the recording's folder"):
+        children(session)
+    assert b"77000" not in b"".join(lines(session.log))
+
+
+@pytest.mark.parametrize("place", ["s/subagents", "s/subagents/workflows/w1"])
+def test_a_subagent_is_found_by_the_id_in_its_result(place, opened, tmp_path):
+    (tmp_path / place).mkdir(parents=True)
+    write_agent(tmp_path / place / "agent-x1.jsonl")
+    script = Script()
+    script.user("go")
+    script.reply(tool("t", "Agent", prompt="look"))
+    script.result("t", [{"type": "text", "text": "found\nagentId: x1 (to resume it)"}])
+    assert [child.recorded.peak for child in children(opened(script))] == [77_000]
+
+
+def test_subagent_files_open_32_deep_and_no_deeper(opened, tmp_path):
+    for depth in range(1, 35):
+        write_lines(tmp_path / f"agent-x{depth}.jsonl", delegating(f"x{depth + 1}").lines)
+    first = opened(delegating("x1"))
+    for session in (first, assert_converts(first, tmp_path)):
+        for _ in range(32):
+            (session,) = children(session)
+        assert len(session.log.calls) == 1
+        with pytest.raises(turnscope.RecordingError, match="more than 32 deep"):
+            children(session)
+
+
+def test_lines_written_again_under_a_summary_are_kept_and_undo_no_compaction(opened):
+    script = Script()
+    for prompt, reply in (("one", "a"), ("two", "b")):
+        script.user(prompt)
+        script.reply(reply)
+    summary = script.compact("story")
+    script.lines += [script.lines[2] | {"parentUuid": summary}, script.lines[3]]
+    script.user("three", parent="u4")
+    script.reply("c")
+    session = opened(script)
+    assert sent_texts(session.recorded) == ["story", "two", "b", "three"]
+    assert [session.stats()[key] for key in ("turns", "calls", "compactions", "clearings")] == [3, 3, 1, 0]
+
+
+def test_a_restamped_copy_of_a_boundary_is_no_second_compaction(opened):
+    script = Script()
+    script.user("go")
+    script.reply("ok")
+    script.compact("story", preTokens=1100)
+    script.reply("done")
+    script.lines += [line | {"timestamp": "2026-02-01T00:00:00Z"} for line in script.lines]
+    stats = opened(script).stats()
+    assert (stats["compactions"], [notice["line"] for notice in stats["notices"]]) == (1, [6, 7, 8, 9, 10])
+
+
+def test_the_line_with_the_most_output_gives_the_whole_usage(opened):
+    script = Script()
+    script.user("go")
+    script.reply("first", id="m", size=3)
+    script.reply("second", id="m", size=5000)
+    script.lines[-1]["message"]["usage"]["output_tokens"] = 80
+    stats = opened(script).stats()
+    assert (stats["calls"], stats["peak_prompt_tokens"], stats["output_tokens"]) == (1, 5000, 80)
+
+
+def test_the_result_of_a_tool_that_the_provider_ran_is_in_the_prompt(opened):
+    script = Script()
+    script.user("go")
+    found = {"type": "web_search_tool_result", "tool_use_id": "w", "content": [{"type": "text", "text": "a page"}]}
+    script.reply({"type": "server_tool_use", "id": "w", "name": "web_search", "input": {}}, found)
+    script.reply("done")
+    assert sent_texts(opened(script).recorded) == ["go", "{}", "a page"]

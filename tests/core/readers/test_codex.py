@@ -7,7 +7,7 @@ import turnscope
 from support.checks import sent_texts
 from support.data import case, real, write_lines
 from support.formats import assert_pieces_equal_whole, assert_sound, figures, open_records, states
-from turnscope.loading.subagents import descend
+from turnscope.loading.subagents import descend, subagent_rows
 
 ENVIRONMENT = "<environment_context>\n<cwd>/shed</cwd>\n</environment_context>"
 REAL = ["rollout-long-0.118.jsonl", "rollout-long-0.145.jsonl", "rollout-forked-subagent-0.118.jsonl"]
@@ -175,3 +175,45 @@ def test_a_spawned_agent_opens_from_its_own_rollout(tmp_path):
     lines = [user("go"), call("a", "spawn_agent"), used(100), output("a", json.dumps({"agent_id": "kid"}))]
     log = turnscope.open(write_lines(tmp_path / "rollout-parent.jsonl", rollout(*lines)), index=False).log
     assert (len(log.calls), len(descend(log, (log.blocks[2].row,)).calls)) == (1, 2)
+
+
+@pytest.mark.parametrize(
+    "event",
+    [
+        {"type": "sub_agent_activity", "event_id": "s", "agent_thread_id": "kid", "kind": "started"},
+        {"type": "collab_agent_spawn_end", "call_id": "s", "new_thread_id": "kid"},
+    ],
+)
+def test_an_event_can_name_the_spawned_agent(event, tmp_path):
+    write_lines(tmp_path / "rollout-2026-kid.jsonl", rollout(user("look"), reply("seen"), used(700)))
+    spawn = [user("go"), call("s", "spawn_agent"), line("event_msg", **event), output("s", "{}"), used(100)]
+    log = open_records(tmp_path, rollout(*spawn)).log
+    assert [descend(log, (row,)).call(1).prompt for row in subagent_rows(log)] == [700]
+
+
+def continuing(thread, end):
+    records = rollout(user("three"), reply("3"), used(300))
+    records[0]["payload"]["history_base"] = {"thread_id": thread, "end_ordinal_exclusive": end}
+    return records
+
+
+@pytest.mark.parametrize(
+    ("end", "inherited"),
+    [(5, [ENVIRONMENT, "one", "1"]), (8, [ENVIRONMENT, "one", "1", "two", "2"]), (9, ["two", None])],
+)
+def test_a_thread_inherits_the_history_of_its_base_but_not_its_calls(end, inherited, tmp_path):
+    compacted = line("compacted", replacement_history=[said("user", "two"), {"type": "compaction"}])
+    write_lines(tmp_path / "rollout-2026-old.jsonl", rollout(*two_turns(), compacted))
+    session = open_records(tmp_path, continuing("old", end))
+    assert sent_texts(session.recorded) == ["Be brief.", *inherited, "three"]
+    assert figures(session, "turns", "calls", "compactions", "notices") == (1, 1, 0, [])
+
+
+@pytest.mark.parametrize("thread", ["missing", "linked", "itself", "*", "../rollout-2026-secret"])
+def test_a_base_that_is_not_in_the_folder_is_a_notice(thread, tmp_path):
+    (folder := tmp_path / "day").mkdir()
+    secret = write_lines(tmp_path / "rollout-2026-secret.jsonl", rollout(*two_turns()))
+    (folder / "rollout-2026-linked.jsonl").symlink_to(secret)
+    session = turnscope.open(write_lines(folder / "rollout-2026-itself.jsonl", continuing(thread, 8)))
+    assert sent_texts(session.recorded) == ["Be brief.", "three"]
+    assert "not found in this folder" in session.log.notices[0].message

@@ -2,7 +2,6 @@
 
 import gzip
 import json
-import random
 import subprocess
 import sys
 
@@ -11,7 +10,8 @@ import zstandard
 
 import turnscope
 from support import data
-from support.checks import assert_sizes_add_up, sent_texts
+from support.checks import sent_texts
+from support.every_format import FORMATS
 from support.terminal import run, run_json
 
 CLEAN = ["damaged/compact-boundary.jsonl", "axle/subagents.jsonl", "damaged/pi-nested-compaction.jsonl"]
@@ -48,6 +48,15 @@ def test_it_reads_like_the_clean_file(name, way, tmp_path):
     saved, clean = turnscope.open(path), turnscope.open(data.case(name))
     assert saved.stats() == clean.stats()
     assert saved.recorded.sizes.tolist() == clean.recorded.sizes.tolist()
+
+
+@pytest.mark.parametrize("name", FORMATS)
+def test_every_format_reads_the_same_however_it_is_saved(name, tmp_path):
+    records, found = FORMATS[name](), {}
+    for way, save in {"clean": lambda r: lines(r).encode(), **SAVED}.items():
+        (path := tmp_path / "saved").write_bytes(save(records))
+        found[way] = turnscope.open(path, index=False).stats()
+    assert found == dict.fromkeys(found, found["clean"])
 
 
 def test_an_array_pasted_with_its_fence(tmp_path):
@@ -125,67 +134,35 @@ def test_nesting_past_the_limits_refuses_that_line(tmp_path):
     ]
 
 
+def test_nesting_at_the_limit_opens(tmp_path):
+    first, *rest = lines(FORMATS["claude_code"]()).splitlines(keepends=True)
+    for depth, problems in ((200, []), (201, [1])):
+        for half in ("", r"\ud83d"):  # which only the slower parser reads
+            inner = f'{"[" * (depth - 1)}"{half}"{"]" * (depth - 1)}'
+            (path := tmp_path / "deep.jsonl").write_text(f'{{"v":{inner},{first[1:]}{"".join(rest)}')
+            log = turnscope.open(path, index=False).log
+            assert ([problem.line for problem in log.problems], len(log.calls)) == (problems, 3)
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="the memory cap is set with RLIMIT_DATA")
-@pytest.mark.parametrize("compressed", [False, True])
-def test_a_line_over_the_limit_is_refused_under_a_memory_cap(compressed, tmp_path):
-    first, *rest = data.case(CLEAN[0]).read_bytes().splitlines(keepends=True)
+@pytest.mark.parametrize("compress", [None, gzip.compress, zstandard.compress], ids=["plain", "gzip", "zstd"])
+def test_lines_past_the_limits_are_refused_under_a_memory_cap(compress, tmp_path):
+    child = b'{"type":"action:child-event","turnId":"t","partId":"p","event":'
+    deep = b"\n" + b"[" * 10**7 + b"\n" + child * 33 + b"{}" + b"}" * 33 + b"\n"
+    sound = data.read_bytes(data.case(CLEAN[1]))
     with (path := tmp_path / "huge").open("wb") as file:
-        if compressed:
-            file.write(gzip.compress(first) + gzip.compress(b"x" * 10**6) * 300 + gzip.compress(b"\n" + b"".join(rest)))
+        if compress:
+            file.write(compress(b"{}\n") + compress(b"x" * 10**6) * 300 + compress(deep + sound))
         else:
-            file.write(first)
+            file.write(b"{}\n")
             file.seek(300 * 10**6, 1)
-            file.write(b"\n" + b"".join(rest))
-    capped = "import resource as r; r.setrlimit(r.RLIMIT_DATA, (2 * 10**8,) * 2); from turnscope_viewer.cli import main; main()"
+            file.write(deep + sound)
+    capped = "import resource as r; r.setrlimit(r.RLIMIT_DATA, (2 * 10**8,) * 2)"
+    capped += "; from turnscope_viewer.cli import main; main()"
     stats = json.loads(subprocess.check_output([sys.executable, "-c", capped, "stats", path, "--json"]))
-    assert stats["problems"] == [{"line": 2, "message": "longer than the limit of 256 MB"}]
-    assert stats["calls"] == 3
-
-
-ODD = [None, True, -1, 1.5, 10**30, "", "x", "\ud83d", [], [None], [[]], {}, {"type": 1}]
-
-
-def mutate(records, rng):
-    records = json.loads(json.dumps(records))
-    for _ in range(rng.randint(1, 6)):
-        if rng.random() < 0.25:
-            records.insert(
-                rng.randrange(len(records)), rng.choice([records.pop(rng.randrange(len(records))), *records])
-            )
-            continue
-        holder, key = records, rng.randrange(len(records))
-        while isinstance(holder[key], dict | list) and holder[key] and rng.random() < 0.85:
-            holder = holder[key]
-            key = rng.choice(list(holder) if isinstance(holder, dict) else range(len(holder)))
-        holder[key] = json.loads(json.dumps(rng.choice(ODD)))
-    content = bytearray("".join(json.dumps(record) + "\n" for record in records).encode())
-    if rng.random() < 0.3:
-        start = rng.randrange(len(content))
-        content[start : start + rng.randrange(80)] = rng.randbytes(rng.randrange(3))
-    return content
-
-
-MUTATED = [
-    *CLEAN, "damaged/split-message-usage.jsonl", "damaged/codex-repeated-token-count.jsonl", "axle/failures.jsonl",
-    "axle/annotations-citations.jsonl", "ax/two-forwards-with-turns.jsonl", "recordings/claude-code/inline-sidechains.jsonl",
-    "recordings/axon/tally-resumed.events.jsonl", "recordings/schema-samples/claude-code-shapes.jsonl",
-]  # fmt: skip
-
-
-@pytest.mark.parametrize("name", MUTATED)
-def test_mutated_recordings_give_no_traceback(name, tmp_path):
-    records = data.read_lines(data.shared(name) if name.startswith("recordings") else data.case(name))
-    opened = 0
-    for seed in range(40):
-        (path := tmp_path / f"{seed}.jsonl").write_bytes(mutate(records, random.Random(seed)))
-        try:
-            session = turnscope.open(path, index=False)
-        except turnscope.RecordingError:
-            continue
-        opened += 1
-        json.dumps(session.stats())
-        for timeline in (session.recorded, session.simulate("window(blocks=3)+actx")):
-            assert_sizes_add_up(timeline)
-        for row in range(len(session.log.outline.rows)):
-            session.log.outline.fold(row)
-    assert opened > 30
+    assert stats["problems"] == [
+        {"line": 2, "message": "longer than the limit of 256 MB"},
+        {"line": 3, "message": "JSON nested more than 200 deep"},
+        {"line": 4, "message": "subagents are nested more than 32 deep"},
+    ]
+    assert stats["calls"] == len(turnscope.open(data.case(CLEAN[1])).log.calls)

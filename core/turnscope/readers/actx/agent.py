@@ -4,6 +4,7 @@ from turnscope.readers.actx import records
 from turnscope.readers.actx.history import History
 from turnscope.readers.actx.records import Json, sort
 from turnscope.readers.emitter import Emitter
+from turnscope.readers.repeats import REPEATED, Replays
 from turnscope.text import compact_json
 
 _ENVELOPE = frozenset({"type", "run_id", "session_id", "agent", "turn", "depth", "parent_call_id"})
@@ -17,12 +18,13 @@ class Agent:
         self.parent, self.action = parent, action
         self.out = Emitter(agent="actx")
         self.history = History(self.out)
-        self._described = self._prompt_due = self._call_due = self._interrupted = False
+        self._described = self._prompt_due = self._call_due = self._interrupted = self._numbered = False
         self._reply: str | None = None
         self._reply_is_whole = False
         self._reply_calls: set[str] = set()
         self._results: str | None = None
         self._previous: Json | None = None
+        self._replays = Replays()
 
     def read(self, event: Json) -> None:
         kind = event["type"]
@@ -32,6 +34,16 @@ class Agent:
             self.out.emit("notice", message="it repeats the line before it, and is read once")
             return
         self._previous = event
+        proof = bool(event.get("turn")) and (kind == "compacted" or bool(records.usage(event.get("usage"))))
+        self._numbered |= bool(event.get("turn"))
+        fresh = self._replays.sift(event, proof, may_wait=self._numbered)
+        if fresh is None:
+            self.out.emit("notice", message=REPEATED)
+        for each in fresh or ():
+            self._read(each)
+
+    def _read(self, event: Json) -> None:
+        kind = event["type"]
         if not self._described:
             self._described = True
             self.out.emit("session", id=event.get("session_id") or None, agent=event.get("agent") or None)

@@ -57,7 +57,7 @@ class ActxReader(Reader):
         if "type" not in record and "role" in record:
             records.check_message(record)
             self._stored(record)
-        else:
+        elif "run_id" in record or record.get("type") in _EVENTS:
             records.check_event(record)
             self._event(record)
         return self._main.out.take()

@@ -4,6 +4,7 @@ from turnscope.events import ax
 from turnscope.events.catalogue import AX_EVENTS
 from turnscope.readers.ax.run import Run, call_event
 from turnscope.readers.base import Json
+from turnscope.readers.repeats import REPEATED
 
 _CHARS = {"type": "context:session", "unit": "chars"}
 _TOKENS = {"type": "context:session", "unit": "tokens"}
@@ -20,9 +21,13 @@ class Mixer:
         self._made = False
         """A check has become a call, and no reply has begun."""
         self._unit = _TOKENS if in_tokens else None
+        self._previous: Json | None = None
 
     def translate(self, record: Json, latest: str | None) -> list[Json]:
         """`latest` is the type of the last event that moved a turn on."""
+        previous, self._previous = self._previous, record
+        if record == previous and record.get("kind") != "action_compacted":  # two entries can share a number
+            return [{"type": "context:notice", "message": REPEATED}]
         run = self._run
         run.alone = latest is None
         if "kind" not in record:
@@ -38,7 +43,7 @@ class Mixer:
 
     def pass_on(self, event: Json, latest: str | None) -> list[Json]:
         """Any other event of the file. `latest` is as it was before this one."""
-        tag = event.get("type")
+        tag, self._previous = event.get("type"), None
         if tag == "context:call":
             return self._declared(event)
         if tag == "turn:user" and latest is None and self._made and self._run.forwards == 1:

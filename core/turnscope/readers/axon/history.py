@@ -133,7 +133,8 @@ class History:
             self.write_call(message, call)
 
     def write_call(self, message: Message, call: ToolCall) -> None:
-        arguments, hints = parsed(call.arguments), {"message": message.key, "extra": {recency.LINK: call.id}}
+        arguments = parsed(call.arguments)
+        hints: Json = {"message": message.key, "extra": {recency.LINK: call.id}}
         message.call_refs.append(self.out.tool_call(call.id, call.name, arguments, text=call.arguments, **hints))
         if call.name == "task":
             self._task_calls[call.id] = arguments

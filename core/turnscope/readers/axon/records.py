@@ -123,13 +123,13 @@ check_event = TypeAdapter(_Event).validator.validate_python
 def as_trace_line(event: Json) -> Json:
     """A directly serialised event, under the names that a trace gives its fields."""
     number = event["Kind"]
-    if type(number) is not int:
+    if type(number) not in (int, float) or number % 1:
         raise ValueError("Kind: input should be a valid integer")
     line = _renamed(event)
     for key in ("tool", "usage", "prune", "session"):
         if isinstance(line.get(key), dict):
             line[key] = _renamed(line[key])
-    return line | {"kind": KINDS[number] if 0 < number < len(KINDS) else ""}
+    return line | {"kind": KINDS[int(number)] if 0 < number < len(KINDS) else ""}
 
 
 def _renamed(fields: Json) -> Json:

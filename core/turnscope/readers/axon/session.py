@@ -8,10 +8,13 @@ from turnscope.context import recency
 from turnscope.readers.axon import records
 from turnscope.readers.axon.history import History, Message
 from turnscope.readers.base import Json, Reader
+from turnscope.readers.repeats import REPEATED
 
 
 class SessionReader(Reader):
     name = "axon"
+
+    _read: Json | None = None
 
     @classmethod
     def recognises(cls, record: Json) -> bool:
@@ -21,8 +24,13 @@ class SessionReader(Reader):
     def read(self, record: Json) -> Iterable[Json]:
         if "messages" not in record:
             raise KeyError("messages")
+        if self._read == record:
+            yield {"type": "context:notice", "message": REPEATED}
+            return
+        if self._read:
+            raise ValueError("a second session starts here; save it as a file of its own")
         history = History(self.options)
-        out, faults = history.out, list[str]()
+        out, faults, document = history.out, list[str](), record
         try:
             records.check_session(record)
         except ValidationError as error:
@@ -31,7 +39,7 @@ class SessionReader(Reader):
                 raise
             record = {key: value for key, value in record.items() if key not in wrong}
             faults.append(_fault("", error))
-        logged = []
+        self._read, logged = document, []
         for number, item in enumerate(record["messages"] or ()):
             try:
                 records.check_message(item)

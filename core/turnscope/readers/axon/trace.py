@@ -10,6 +10,7 @@ from turnscope.context.recency import PRUNED, parked_numbers
 from turnscope.readers.axon import records, wire
 from turnscope.readers.axon.history import History, Message, ToolCall
 from turnscope.readers.base import Json, Reader
+from turnscope.readers.repeats import REPEATED, Repeats
 from turnscope.text import compact_json
 
 _PAYLOADS = {
@@ -17,6 +18,9 @@ _PAYLOADS = {
     "tool_call": "tool", "prune_start": "prune", "user_input": "text", "api_call": "turn",
 }  # fmt: skip
 _BEFORE_A_REQUEST = frozenset({"user_input", "prune_start", "prune_end", "api_call", "wire_request", "wire_reply"})
+_STREAMED = frozenset({"token", "reasoning", "tool_arg_delta"})
+"""The same one can come twice within a tick of the clock."""
+_FROM_THE_MODEL = _STREAMED | {"usage", "assistant_end"}
 
 
 class TraceReader(Reader):
@@ -27,7 +31,7 @@ class TraceReader(Reader):
         self._history = History(options)
         self._out = self._history.out
         self._model: str | None = None
-        self._note = ""
+        self._note = self._doubt = ""
         self._wired = False
         """Whether a request can be expected after each `api_call`. They stop when the user changes the model."""
         self._call_is_due = False
@@ -44,25 +48,33 @@ class TraceReader(Reader):
         self._named: list[int] | None = None
         self._unplaced: dict[str, str] = {}
         self._previous = ""
+        self._repeats = Repeats()
+        self._prompt_grew = False
+        """Since the latest call. If the model speaks now, the line of its call was lost."""
 
     @classmethod
     def recognises(cls, record: Json) -> bool:
         if "Kind" in record:
-            return type(record["Kind"]) is int and "Turn" in record and "Time" in record
+            return type(record["Kind"]) in (int, float) and "Turn" in record and "Time" in record
         return "time" in record and _PAYLOADS.get(record.get("kind", "")) in record
 
     def read(self, record: Json) -> Iterable[Json]:
+        if record.keys().isdisjoint(("Kind", "kind", "Time", "time")):
+            return ()
         line = records.as_trace_line(record) if "Kind" in record else record
         records.check_event(line)
         kind = line["kind"]
         if (reply := (line.get("wire") or {}).get("reply")) is not None:
             records.check_message(reply | {"role": "assistant"})
-        if self._call_is_due and kind != "wire_request":
+        time, streamed = line.get("time"), kind in _STREAMED
+        if time and self._repeats.is_copy(record, kind == "wire_request", time, may_stutter=streamed):
+            return () if streamed else [{"type": "context:notice", "message": REPEATED}]
+        if (self._call_is_due and kind != "wire_request") or (self._prompt_grew and kind in _FROM_THE_MODEL):
             self._wired = False
             self._rebuilt_call()
         if kind not in _BEFORE_A_REQUEST and line.get("text") != "prune skipped" and self._held:
             self._release()
-        self._out.time = line.get("time") or self._out.time
+        self._out.time = time or self._out.time
         handler: Callable[[Json], None] | None = getattr(self, f"_on_{kind}", None)
         if handler:
             handler(line)
@@ -99,6 +111,7 @@ class TraceReader(Reader):
         self._out.emit("note", title="Info", text=line.get("text"))
 
     def _add(self, message: Message, reasoning: str = "") -> None:
+        self._prompt_grew = message.role != "assistant"
         if self._held is not None and message.role == "user":
             self._held.append(message)
             self._history.append(message)
@@ -128,7 +141,7 @@ class TraceReader(Reader):
 
     def _open_call(self) -> None:
         self._out.call(model=self._model)
-        self._call_is_due = self._reply_is_whole = False
+        self._call_is_due = self._reply_is_whole = self._prompt_grew = False
         self._reply, self._reasoning, self._deltas = None, [], []
 
     def _rebuilt_call(self) -> None:
@@ -136,7 +149,7 @@ class TraceReader(Reader):
         history = self._history
         history.project()
         window = history.describe_window("the file") if self._bound else history.describe_window()
-        self._say(f"{window} Where the file holds no request, the context is rebuilt from the events.")
+        self._say(f"{window} Where the file holds no request, the context is rebuilt from the events.{self._doubt}")
         self._open_call()
 
     def _on_wire_request(self, line: Json) -> None:
@@ -263,6 +276,7 @@ class TraceReader(Reader):
         parked = [id for id in dict.fromkeys(f"m{number}" for number in self._named or ()) if id not in rejected]
         if self._named is None:
             details["note"] = "The file does not say which blocks were parked."
+            self._doubt = " They do not say what a prune parked, so later contexts can differ from those sent."
         else:
             details = {"parked": ",".join(parked), **details}
         self._before = prune.get("before", self._before)

@@ -20,11 +20,9 @@ class Chain:
 
     def __init__(self, out: Emitter) -> None:
         self.tree = Tree(out)
-        self._out = out
         self._sorts: dict[Node, Sort] = {}
         self._passing: dict[str, Node | None] = {}
         self._named: dict[str, Node | None] = {}
-        self._missing: set[str] = set()
 
     def knows(self, uuid: str) -> bool:
         return uuid in self.tree.nodes or uuid in self._passing or uuid in self._named
@@ -42,22 +40,33 @@ class Chain:
                 self._passing = dict(list(self._passing.items())[_PASSING_KEPT:])
 
     def join(self, record: Json, sort: Sort, may_branch: bool = True) -> Node:
-        parent, tip = record.get("parentUuid"), self.tree.tip
-        if tip is None or "parentUuid" not in record or record.get("uuid") in self._missing:
-            pass
+        tree, uuid, parent = self.tree, record.get("uuid"), record.get("parentUuid")
+        if uuid and uuid in tree.awaited:
+            node = tree.add_late(uuid, self._find(parent or ""))
         elif parent is None:
-            if sort == "prompt" and may_branch:
-                self.tree.switch(None)
+            if tree.tip and sort == "prompt" and may_branch and "parentUuid" in record:
+                tree.switch(None)
+            node = tree.add(uuid)
         elif not self.knows(parent):
-            self._missing.add(parent)
-            self._out.emit("notice", message="its parent is not among the earlier lines, so file order is used")
-        elif (target := self._find(parent)) is not tip and may_branch:
-            self._branch(target, sort if parent in self.tree.nodes else "other")
+            node = tree.add_orphan(uuid, parent)
+        else:
+            if may_branch and tree.tip and (target := self._find(parent)) is not tree.tip:
+                self._branch(target, sort if parent in tree.nodes else "other")
+            node = tree.add(uuid)
         if parent in self._passing:
             self._named[parent] = self._passing[parent]
-        node = self.tree.add(record.get("uuid"))
         self._sorts[node] = sort
         return node
+
+    def rejoin(self, record: Json) -> bool:
+        """A line from before a compaction that is written again under the summary is in the prompt again."""
+        tree, old = self.tree, self.tree.nodes.get(record["uuid"])
+        if old is None or old.compaction or self._find(record.get("parentUuid") or "") is not tree.tip:
+            return False
+        if not old.refs or old.refs[0] in tree.context():
+            return False
+        self.join(record, self._sorts[old], may_branch=False).refs = old.refs
+        return True
 
     def _branch(self, target: Node | None, sort: Sort) -> None:
         left = self.tree.abandoned(target)

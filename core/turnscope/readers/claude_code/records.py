@@ -6,8 +6,8 @@ from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from turnscope.events.base import Count
-from turnscope.readers.emitter import file_part, text_part
-from turnscope.text import compact_json
+from turnscope.readers.anthropic import part
+from turnscope.readers.emitter import text_part
 
 Json = dict[str, Any]
 
@@ -75,7 +75,8 @@ check = TypeAdapter(_Record).validator.validate_python
 
 _HARNESS = (
     "<local-command-", "<command-name>", "<bash-input>", "<bash-stdout>", "<bash-stderr>", "<task-notification>",
-    "<user-prompt-submit-hook>", "<teammate-message", "[Request interrupted by user",
+    "<user-prompt-submit-hook>", "<teammate-message", "<ide_opened_file>", "<ide_selection>",
+    "[Request interrupted by user",
 )  # fmt: skip
 _UNSENT_ATTACHMENTS = frozenset(
     {"hook_system_message", "hook_non_blocking_error", "hook_cancelled", "command_permissions"}
@@ -88,34 +89,6 @@ _BOOKKEEPING = frozenset(
 
 def pieces(content: Any) -> list[Json]:
     return [text_part(content)] if isinstance(content, str) else content or []
-
-
-def usage(reported: Json | None) -> Json:
-    """One call's usage. With `iterations` the top level adds them up, and the window is the last message's."""
-    reported = reported or {}
-    prompt = reported
-    for iteration in reported.get("iterations") or ():
-        prompt = iteration if iteration.get("type") == "message" else prompt
-    read, written = prompt.get("cache_read_input_tokens"), prompt.get("cache_creation_input_tokens")
-    return {
-        "prompt": (prompt.get("input_tokens") or 0) + (read or 0) + (written or 0),
-        "output": reported.get("output_tokens"),
-        "cacheRead": read,
-        "cacheWrite": written,
-        "cacheWriteHour": (prompt.get("cache_creation") or {}).get("ephemeral_1h_input_tokens"),
-    }
-
-
-def part(piece: Any) -> Json:
-    """A piece of a prompt or of a tool's result."""
-    if not isinstance(piece, dict):
-        return text_part(piece if isinstance(piece, str) else compact_json(piece))
-    source = piece.get("source")
-    if piece.get("type") in ("image", "document") and isinstance(source, dict):
-        if source.get("type") == "text":
-            return text_part(str(source.get("data")))
-        return file_part(*(v if isinstance(v, str) else None for v in map(source.get, ("media_type", "data", "url"))))
-    return text_part(piece["text"] if isinstance(piece.get("text"), str) else compact_json(piece))
 
 
 def result_content(content: Any) -> str | list[Json]:

@@ -4,9 +4,11 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from turnscope.readers import anthropic
 from turnscope.readers.claude_code import records
 from turnscope.readers.claude_code.chain import Chain
-from turnscope.readers.emitter import Emitter, anthropic_continuity
+from turnscope.readers.emitter import Emitter
+from turnscope.readers.repeats import REPEATED
 from turnscope.readers.tree import Node
 from turnscope.text import compact_json, first_line
 
@@ -17,6 +19,7 @@ SUMMARY_SIZE = 16_000
 """What a compaction typically leaves: the summary, and the files that are attached again after it."""
 _AGENT_TOOLS = ("Task", "Agent")
 _SAVED_OUTPUT = re.compile(r"tool-results[/\\]([\w.-]+)")
+_NAMED_AGENT = re.compile(r"agentId: ([\w-]{1,100})")
 _AGENT_ID = re.compile(r"[\w.-]{1,100}")
 
 
@@ -53,9 +56,10 @@ class Thread:
         if kind == "assistant":
             self._assistant(record)
             return
-        body = record.get("message") or record.get("attachment") or record.get("timestamp")
+        body = record.get("message") or record.get("attachment") or record.get("compactMetadata")
+        body = body or record.get("timestamp")
         if uuid in self._seen and self._seen[uuid] == body:
-            self.out.emit("notice", message="it repeats an earlier line, and is read once")
+            self._repeated(record)
             return
         if uuid:
             self._seen[uuid] = body
@@ -67,10 +71,20 @@ class Thread:
         else:
             self._system(record)
 
+    def _repeated(self, record: Json) -> None:
+        if self._compaction and self.chain.rejoin(record):
+            self.out.emit("set", blocks=self.chain.tree.context(), state="summarized", compaction=self._compaction)
+        else:
+            self.out.emit("notice", message=REPEATED)
+
     def _assistant(self, record: Json) -> None:
         message, out = record["message"], self.out
         pieces = records.pieces(message.get("content"))
         if message.get("model") == "<synthetic>" or record.get("isApiErrorMessage"):
+            if self._seen.get(record.get("uuid") or "") == message:
+                out.emit("notice", message=REPEATED)
+                return
+            self._seen[record.get("uuid") or out.new_id()] = message
             self.chain.pass_through(record)
             failed = bool(record.get("isApiErrorMessage"))
             text = "\n".join(piece.get("text") or "" for piece in pieces)
@@ -83,6 +97,8 @@ class Thread:
         if new or not self.chain.knows(record.get("uuid") or ""):
             out.time = record.get("timestamp") or out.time
             node = self.chain.join(record, "rest of a reply" if reply else "reply", may_branch=reply is None)
+        elif reply and ((message.get("usage") or {}).get("output_tokens") or 0) <= (reply.output or 0):
+            self._repeated(record)
         if reply is None:
             reply = self._replies[id] = _Reply(out.new_id())
         elif reply is not self._reply and new:
@@ -95,23 +111,25 @@ class Thread:
             reply.first_ref = reply.first_ref or next(iter(node.refs), None)
 
     def _usage(self, id: str, reply: _Reply, message: Json) -> None:
-        """The first line's output is often a placeholder, so the largest among a message's lines counts."""
+        """The first line's usage is often a placeholder, so that of the line with the most output counts."""
         output = (message.get("usage") or {}).get("output_tokens")
         if reply.called:
             if output is not None and (reply.output is None or output > reply.output):
                 reply.output = output
-                self.out.emit("usage", id=id, usage={"output": output})
-        elif (usage := records.usage(message.get("usage")))["prompt"]:
+                usage = anthropic.usage(message["usage"])
+                self.out.emit("usage", id=id, usage=usage if usage["prompt"] else {"output": output})
+        elif (usage := anthropic.usage(message.get("usage")))["prompt"]:
             reply.called, reply.output = True, output
             self._compaction, self._summary_due = None, False
             self.out.call(id=id, model=message.get("model"), usage=usage, firstBlock=reply.first_ref)
 
     def _piece(self, piece: Json, key: str) -> str | None:
+        """The common pieces are written directly, since most of a long file is these."""
         out, kind = self.out, piece.get("type", "")
         if kind == "text":
             return out.text(piece["text"], message=key) if piece.get("text") else None
         if kind in ("thinking", "redacted_thinking"):
-            continuity = anthropic_continuity(piece)
+            continuity = anthropic.continuity(piece)
             return out.thinking(piece.get("thinking"), continuity, message=key, signed=bool(continuity))
         if kind.endswith("tool_use"):
             id, name, given = piece.get("id") or out.new_id(), piece.get("name", ""), piece.get("input")
@@ -120,15 +138,17 @@ class Thread:
             if action == "agent":
                 self.tasks[id] = (out.action(ref), given.get("prompt") if isinstance(given, dict) else None)
             return ref
-        if kind.endswith("tool_result"):
-            return out.tool_result(piece.get("tool_use_id", ""), compact_json(piece.get("content")))
+        if kind.endswith("tool_result") or kind in ("image", "document"):
+            from turnscope.readers.items import content_items, write_reply
+
+            return next(iter(write_reply(out, content_items([piece], "assistant"), key)), None)
         out.emit("note", title=first_line(f"A {kind or 'typeless'} block"), text=compact_json(piece))
         return None
 
     def _user(self, record: Json) -> None:
         pieces = records.pieces(record["message"].get("content"))
         results = [piece for piece in pieces if piece.get("type") == "tool_result"]
-        parts = [records.part(piece) for piece in pieces if piece.get("type") != "tool_result"]
+        parts = [anthropic.part(piece) for piece in pieces if piece.get("type") != "tool_result"]
         if record.get("isCompactSummary"):
             self._summary(record, "\n".join(part.get("text", "") for part in parts))
             return
@@ -155,9 +175,11 @@ class Thread:
             if saved:
                 hints["extra"] = {"files": [f"{self._folder}/tool-results/{saved[1]}"]}
         node.refs.append(self.out.tool_result(id, content, bool(piece.get("is_error")), **hints))
-        self.tasks.pop(id, None)
+        delegated = self.tasks.pop(id, None)
         if isinstance(display, dict) and "agentId" in display:
             self.link(id, display["agentId"])
+        elif delegated and (named := _NAMED_AGENT.findall(compact_json(content))):
+            self.link(id, named[-1])  # inside a subagent, results have no display copy
 
     def link(self, tool_id: Any, agent: Any) -> None:
         """Name the places where versions 2.1 and 2.0 keep a subagent's file."""

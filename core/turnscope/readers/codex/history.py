@@ -21,6 +21,7 @@ class _Entry:
     refs: list[str]
     sort: Sort = "other"
     bytes: int = 0
+    payload: Json | None = None
 
 
 def _entry(payload: Json, items: list[Item], refs: list[str]) -> _Entry:
@@ -41,12 +42,19 @@ def _is_summary(payload: Json, message: str) -> bool:
 
 class History:
     def __init__(self, out: Emitter) -> None:
+        self.keeps_payloads = False
+        """For a history that another thread inherits."""
         self.instructions: list[str] = []
         self._out = out
         self._entries: list[_Entry] = []
 
     def add(self, payload: Json, items: list[Item], refs: list[str]) -> None:
         self._entries.append(_entry(payload, items, refs))
+        if self.keeps_payloads:
+            self._entries[-1].payload = payload
+
+    def payloads(self) -> list[Json]:
+        return [entry.payload for entry in self._entries if entry.payload]
 
     def roll_back(self, turns: int) -> None:
         """Cut the last prompts with all that follows them, and the context put in for them, but not the opening."""
@@ -64,6 +72,7 @@ class History:
         """Gives the compaction's id."""
         id, message = self._out.new_id(), (payload.get("message") or "").strip()
         summary = _Entry(None, [f"{id}:summary"])
+        summary.payload = {"role": "user", "content": message} if message else {"type": "compaction"}
         if payload.get("replacement_history") is None:
             self._entries = [*self._rebuilt(), summary]
             self._out.emit("compaction", id=id, summary=message or None, keep=self._refs())
@@ -94,9 +103,11 @@ class History:
         self._entries, fresh = [] if stated else [summary], []
         for payload in reversed(replacement):
             if payload is stated:
+                summary.payload = stated
                 self._entries.append(summary)
             elif items := items_of(payload):
                 entry = _entry(payload, items, [])
+                entry.payload = payload if self.keeps_payloads else None
                 if known.get(entry.key):
                     entry = known[entry.key].pop()
                 else:

@@ -2,11 +2,12 @@
 
 import re
 from collections.abc import Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from turnscope.readers.base import Json, Reader
-from turnscope.readers.codex import records
+from turnscope.readers.codex import base, records
 from turnscope.readers.codex.history import History
 from turnscope.readers.emitter import Emitter
 from turnscope.readers.items import MODEL_MADE, Item, items_of, write_input, write_reply
@@ -16,6 +17,7 @@ from turnscope.text import compact_json, first_line, plural
 SUMMARY_SIZE = 2500
 _AGENT_ID = re.compile(r'"agent_id":\s*"([\w-]{1,100})"')
 _EVENTS_READ = ("token_count", "thread_rolled_back")
+_MOST_BASES = 32
 
 
 class CodexReader(Reader):
@@ -27,6 +29,8 @@ class CodexReader(Reader):
         self._history = History(self._out)
         self._repeats = Repeats()
         self._described = False
+        self._heirs: tuple[Path, ...] = ()
+        """The rollouts for whose sake this one is read."""
         self._model: str | None = None
         self._limit: int | None = None
         self._policy: Json = records.DEFAULT_POLICY
@@ -35,6 +39,7 @@ class CodexReader(Reader):
         """From a compaction until the next call."""
         self._waiting: dict[str, Item] = {}
         self._tool_refs: dict[str, str] = {}
+        self._spawning: set[str] = set()
         self._message: str | None = None
         """The reply being written, until anything but the model speaks."""
         self._first: str | None = None
@@ -54,7 +59,7 @@ class CodexReader(Reader):
         kind, payload = records.opened(record)
         self._out.time = record.get("timestamp") or self._out.time
         if kind == "session_meta":
-            self._describe(payload)
+            self._describe(payload, record.get("ordinal"))
         elif kind == "turn_context":
             self._model = payload.get("model") or self._model
             self._policy = payload.get("truncation_policy") or self._policy
@@ -71,26 +76,49 @@ class CodexReader(Reader):
     def _is_copy(self, record: Json, kind: str, payload: Json) -> bool:
         if kind == "event_msg" and payload.get("type") not in _EVENTS_READ:
             return False
-        copy = self._repeats.is_copy(record, "ordinal" in record, payload.get("type") in ("reasoning", *_EVENTS_READ))
+        may_stutter = payload.get("type") in ("reasoning", *_EVENTS_READ)
+        copy = self._repeats.is_copy(record, "ordinal" in record, record.get("timestamp"), may_stutter)
         if copy and payload.get("type") != "token_count":
             self._out.emit("notice", message=REPEATED)
         return copy
 
-    def _describe(self, meta: Json) -> None:
+    def _describe(self, meta: Json, ordinal: Any) -> None:
         """The first header identifies the file; a later one is a resumption, or a fork's copy of its parent's."""
-        if not self._described:
-            self._described = True
+        first, self._described = not self._described, True
+        if first:
             parent = meta.get("forked_from_id")
             note = parent and f"A fork of {parent}. The calls that it inherited are counted."
             self._out.emit("session", id=meta.get("id"), cwd=meta.get("cwd"), note=note)
-            if meta.get("history_base"):
-                self._out.emit("notice", message="the thread starts in another file, which is not read")
         given = meta.get("base_instructions") or ("cli_version" not in meta and meta.get("instructions"))
         text = given.get("text") if isinstance(given, dict) else given
         if text and not self._history.instructions:
             self._history.instructions = [self._out.block("system", text, label="base instructions")]
+        if first and meta.get("history_base"):
+            self._inherit(base.locate(self.path, meta["history_base"], ordinal))
 
-    def _item(self, payload: Json, bare: bool) -> None:
+    def _inherit(self, found: tuple[Path, int] | None) -> None:
+        """What the other file's history held is in this one's prompts. Its calls and turns stay its own."""
+        heirs = (*self._heirs, self.path.resolve())
+        if found is None or found[0].resolve() in heirs or len(heirs) > _MOST_BASES:
+            self._out.emit("notice", message="the thread starts in another rollout, which is not found in this folder")
+            return
+        earlier = CodexReader(found[0], self.options)
+        earlier._heirs, earlier._history.keeps_payloads, whole = heirs, True, False
+        with suppress(OSError):
+            whole = all([earlier._reads_cleanly(record) for record in base.records_before(*found)])  # noqa: C419
+        if not whole:
+            self._out.emit("notice", message=f"part of the history that it inherits from {found[0].name} is missing")
+        for payload in earlier._history.payloads():
+            self._item(payload, bare=False, inherited=True)
+        self._forget_reply()
+
+    def _reads_cleanly(self, record: Json) -> bool:
+        try:
+            return all(event["type"] != "context:notice" for event in self.read(record))
+        except Exception:
+            return False
+
+    def _item(self, payload: Json, bare: bool, inherited: bool = False) -> None:
         items = items_of(payload)
         if not items:
             return
@@ -102,7 +130,7 @@ class CodexReader(Reader):
             label = records.injected_label(payload, items)
             if label is None:
                 self._stand_in()
-            refs = write_input(self._out, items, label)
+            refs = write_input(self._out, items, label or ("inherited" if inherited else None))
             self._message, self._interrupted, self._declared = None, True, False
         if refs:
             self._history.add(payload, items, refs)
@@ -118,6 +146,7 @@ class CodexReader(Reader):
                 self._first, self._interrupted = None, False
         if head.name == "spawn_agent":
             head.action = "agent"
+            self._spawning.add(head.id)
         refs = write_reply(out, items, self._message)
         if head.kind == "tool_call":
             self._tool_refs[head.id] = refs[0]
@@ -128,7 +157,8 @@ class CodexReader(Reader):
         return refs
 
     def _output(self, item: Item) -> list[str]:
-        out, call, answered = self._out, self._waiting.pop(item.id, None), not self._out.awaits(item.id)
+        out, answered = self._out, not self._out.awaits(item.id)
+        self._waiting.pop(item.id, None)
         if answered and item.id in self._tool_refs:
             out.emit("notice", message="it answers a tool call that already has a result, and is passed over")
             return []
@@ -141,10 +171,14 @@ class CodexReader(Reader):
         if text := records.truncated(item.text or "", self._policy):
             reason = "truncated on entering the history"
             out.emit("change", blocks=refs, state="shortened", text=text, reason=reason, inferred=True, routine=True)
-        if call and call.action == "agent" and (agent := _AGENT_ID.search(item.text or "")):
-            paths = [f"rollout-*-{agent[1]}.jsonl{suffix}" for suffix in ("", ".zst", ".gz")]
-            out.emit("subagent", partId=self._tool_refs[item.id], paths=paths)
+        if item.id in self._spawning and (agent := _AGENT_ID.search(item.text or "")):
+            self._link(item.id, agent[1])
         return refs
+
+    def _link(self, call_id: str | None, thread: Any) -> None:
+        if call_id in self._spawning and (paths := records.rollouts_of(thread)):
+            self._spawning.remove(call_id)
+            self._out.emit("subagent", partId=self._tool_refs[call_id], paths=paths)
 
     def _stand_in(self) -> None:
         """Codex answers the calls that a new prompt finds unanswered."""
@@ -165,6 +199,10 @@ class CodexReader(Reader):
             out.emit("note", title=f"Rolled back {plural(event['num_turns'], 'turn')}")
             self._history.roll_back(event["num_turns"])
             self._forget_reply()
+        elif kind == "sub_agent_activity":
+            self._link(event.get("event_id"), event.get("agent_thread_id"))
+        elif kind == "collab_agent_spawn_end":
+            self._link(event.get("call_id"), event.get("new_thread_id"))
         elif kind == "task_complete":
             out.end_turn()
         elif kind == "turn_aborted":

@@ -15,6 +15,7 @@ BYTES_PER_TOKEN = 4
 """Codex's own rule of thumb, by which it truncates and keeps."""
 DEFAULT_POLICY = {"mode": "tokens", "limit": 10_000}
 _HEADROOM = 1.2
+_THREAD_ID = re.compile(r"[\w-]{1,100}")
 _INJECTED = re.compile(
     r"\s*(?:<(environment_context|turn_aborted|user_shell_command|user_action|skill|recommended_plugins|hook_prompt"
     r"|(?:goal|codex_internal)_context|subagent_notification|(?:user|apps|plugins|skills)_instructions)[ >]"
@@ -42,6 +43,8 @@ class _Event(TypedDict, total=False):
     model_context_window: Count | None
     num_turns: Count
     thread_name: str | None
+    call_id: str | None
+    event_id: str | None
 
 
 class _Instructions(TypedDict, total=False):
@@ -102,6 +105,13 @@ def opened(record: Json) -> tuple[str, Any]:
     if kind in KINDS:
         _check({kind: payload})
     return kind, payload
+
+
+def rollouts_of(id: Any) -> list[str]:
+    """The names that the file of a thread, or of one of its reverts, can have."""
+    if not isinstance(id, str) or not _THREAD_ID.fullmatch(id):
+        return []
+    return [f"rollout-*[-_]{id}.jsonl{suffix}" for suffix in ("", ".zst", ".gz")]
 
 
 def injected_label(payload: Json, items: list[Item]) -> str | None:

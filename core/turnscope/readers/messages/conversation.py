@@ -5,10 +5,9 @@ from typing import Any
 
 from turnscope.readers.base import Json
 from turnscope.readers.emitter import Emitter
-from turnscope.readers.items import MODEL_MADE, author_of, items_of, write_input, write_reply
+from turnscope.readers.items import MODEL_MADE, author_of, items_of, unknown_role, write_input, write_reply
 from turnscope.readers.messages.align import Alignment, Entry, align, is_conversation
 from turnscope.readers.messages.shapes import TOOLS
-from turnscope.text import first_line
 
 _OBSERVATION = "observation"
 _OBSERVATION_OPENINGS = ("<returncode>", "<exception>")
@@ -80,8 +79,7 @@ class Conversation:
     def _entries_of(self, message: Json, earlier: list[Entry]) -> list[Entry]:
         items, number = items_of(message), next(self._numbers)
         if message.get("role") is not None and not author_of(message):
-            role = first_line(message["role"], 40)
-            self._out.emit("notice", message=f"a message has the unknown role {role!r}, and is left out of the prompt")
+            self._out.emit("notice", message=unknown_role(message["role"]))
         label = "demonstration" if message.get("is_demo") else TOOLS if message.get("name") == TOOLS else None
         if items and items[0].kind == "user" and label is None:
             last = earlier[-1] if earlier else None

@@ -6,6 +6,7 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from turnscope.readers import jsontext
 from turnscope.readers.base import Json, Reader
 from turnscope.readers.emitter import Emitter
 from turnscope.readers.items import MODEL_MADE, items_of, joined_text
@@ -74,8 +75,8 @@ class MessagesReader(Reader):
     def _is_copy(self, record: Json, identity: Json) -> bool:
         """The same words can rightly come twice; the same id or time cannot."""
         time = shapes.time_of(record, identity)
-        identified = bool(identity.get("id")) and identity.get("type") is not None
-        if not (time or identified) or not self._repeats.is_copy({"of": record, "timestamp": time}, identified):
+        identified = bool(identity.get("id")) and (identity.get("type") is not None or shapes.is_response(identity))
+        if not (time or identified) or not self._repeats.is_copy(record, identified, time):
             return False
         self._out.emit("notice", message=REPEATED)
         return True
@@ -84,11 +85,9 @@ class MessagesReader(Reader):
         sound = []
         for number, message in enumerate(messages, 1):
             try:
-                shapes.check_named({name.format(number): message})
+                sound += jsontext.checked(shapes.check_named, {name.format(number): message}).values()
             except ValidationError as error:
                 self._errors.append(error)
-            else:
-                sound.append(message)
         return sound
 
     def _facts(self, *holders: Json) -> Json:

@@ -8,15 +8,15 @@ from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
 from turnscope.events.base import Count
-from turnscope.readers import jsontext
+from turnscope.readers import anthropic, jsontext
 from turnscope.readers.base import Json
-from turnscope.readers.claude_code import records as anthropic
 from turnscope.readers.items import SUMMARY_TYPES, MessageFields, author_of
 from turnscope.text import compact_json
 
 TOOLS = "tool schemas"
 _LIST_KEYS = ("messages", "history", "input", "data", "items")
-_WRAPPERS = ("request", "request_body", "body", "kwargs", "params", "input", "inputs", "session", "data")
+_WRAPPERS = ("request", "request_body", "body", "kwargs", "params", "input", "inputs", "session", "data",
+             "conversation", "chat", "thread", "state", "values")  # fmt: skip
 _RESPONSE_KEYS = ("response", "response_body", "completion", "output", "outputs", "result")
 _BODIES = ("content", "tool_calls", "function_call")
 _TIME_KEYS = ("timestamp", "created", "created_at", "time")

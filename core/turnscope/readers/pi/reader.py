@@ -6,7 +6,7 @@ from typing import Any
 
 from turnscope.readers.base import Json, Reader
 from turnscope.readers.emitter import Emitter
-from turnscope.readers.items import Item, author_of, items_of, write_input, write_reply
+from turnscope.readers.items import Item, author_of, items_of, unknown_role, write_input, write_reply
 from turnscope.readers.pi import records
 from turnscope.readers.pi.branch import Branch, Edit
 from turnscope.readers.repeats import REPEATED, Repeats
@@ -27,7 +27,6 @@ class PiReader(Reader):
         self._repeats = Repeats()
         self._by_position: list[Node | None] = []
         """Version 1 has no ids, and names an entry by its position, counting the header."""
-        self._missing: set[str] = set()
         self._tool_ids: dict[str, str] = {}
         self._unsent_calls: set[str] = set()
 
@@ -42,9 +41,11 @@ class PiReader(Reader):
 
     def read(self, record: Json) -> Iterable[Json]:
         self._by_position.append(None)
+        if isinstance(kind := record.get("type", ""), str) and kind not in records.KINDS:
+            record = {key: record[key] for key in ("type", "id", "parentId") if key in record}
         records.check(record)
         out = self._out
-        if self._repeats.is_copy(record, identified="id" in record):
+        if self._repeats.is_copy(record, "id" in record, record.get("timestamp")):
             out.emit("notice", message=REPEATED)
         elif record.get("type") == "session":
             out.emit("session", id=record.get("id"), cwd=record.get("cwd"), model=record.get("modelId"))
@@ -55,15 +56,14 @@ class PiReader(Reader):
         return out.take()
 
     def _join(self, record: Json) -> Node:
-        tree, parent = self._branch.tree, record.get("parentId")
-        if "parentId" not in record or record.get("id") in self._missing:
-            pass
-        elif parent is not None and parent not in tree.nodes:
-            self._missing.add(parent)
-            self._out.emit("notice", message="its parent is not among the earlier lines, so file order is used")
-        elif (target := tree.nodes.get(parent or "")) is not tree.tip:
+        tree, id, parent = self._branch.tree, record.get("id"), record.get("parentId")
+        if id and id in tree.awaited:
+            return tree.add_late(id, tree.nodes.get(parent or ""))
+        if parent is not None and parent not in tree.nodes:
+            return tree.add_orphan(id, parent)
+        if "parentId" in record and (target := tree.nodes.get(parent or "")) is not tree.tip:
             self._branch.switch(target)
-        return tree.add(record.get("id"))
+        return tree.add(id)
 
     def _entry(self, node: Node, record: Json) -> None:
         out, kind = self._out, record.get("type")
@@ -84,7 +84,7 @@ class PiReader(Reader):
 
     def _message(self, node: Node, message: Json) -> None:
         out, role = self._out, message["role"]
-        if role == "assistant":
+        if author_of(message) == "assistant":
             self._reply(node, message)
         elif role == "system":
             self._branch.patch_system(node, records.system_patch(message))
@@ -102,6 +102,8 @@ class PiReader(Reader):
                 self._leave_out(refs)
             else:
                 node.refs += refs
+        else:
+            out.emit("notice", message=unknown_role(role))
 
     def _reply(self, node: Node, message: Json) -> None:
         out, items, stop = self._out, items_of(message), message.get("stopReason")

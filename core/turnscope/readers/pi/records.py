@@ -55,6 +55,11 @@ class _Entry(TypedDict, total=False):
     replacement: MessageFields | str | None
 
 
+KINDS = frozenset(
+    {"session", "message", "custom_message", "compaction", "branch_summary", "context_edit", "session_info",
+     "model_change"}
+)  # fmt: skip
+"""Of any other entry, only its place in the tree matters."""
 check = TypeAdapter(_Entry).validator.validate_python
 
 
