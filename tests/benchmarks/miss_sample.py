@@ -13,7 +13,7 @@ from support.real_runs import LONG
 from turnscope.analysis.compare import run
 from turnscope.analysis.misses import excerpt
 
-SIZE, SEED = 50, 2
+SIZE, SEED = 50, 7
 READ_BEFORE = """
 cli/paths FileModificationTools shadowLines relayFallbackReason hosts.json AnalyzeGitRange getUserInput entire.io
 repoRoot checkpoint_id e2e_test/prompts.go strategy/auto_commit.go ServiceStats protocolModeAuto cli/search.go
@@ -22,7 +22,8 @@ clientID SanitizeDescription transcriptPath sourceRemoteName TestBootstrap_Integ
 entitySymbols slash-commands.js RepoRoot SaveContext
 """.split()  # noqa: SIM905
 NO_REAL_NEED = """
-example.com testify/require tool_use dropPort ErrorDescription credHost BasicAuth ReceivePackSession pull_request
+example.com testify/require http/httptest go-git/v5 ReceivePackSession statSync session_id dropPort doc.go
+1111111111111111111111111111111111111111
 """.split()  # noqa: SIM905
 """Model-labelled, in the published sample: well-known names, and ones that the model could have made up again."""
 

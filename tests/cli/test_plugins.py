@@ -74,3 +74,14 @@ def test_a_reader_loads_from_an_entry_point(installed, tmp_path):
     stats = run_json("stats", path)
     assert (stats["format"], stats["turns"], stats["calls"]) == ("my-agent", 2, 2)
     assert stats["problems"] == [{"line": 3, "message": "the field 'answered' is missing"}]
+
+
+def test_strategies_are_listed_with_their_help_and_need_no_file(plugin):
+    words = " ".join(run("compare", "--list-strategies", "--plugin", plugin(example("class Ends"))).output.split())
+    assert "As shipped, the pruner saves nothing" in words
+    assert "keep_recent=3 How many of the newest result messages stay." in words
+    assert words.endswith("ends Keeps the first and last lines of each long tool result. lines=10 Kept at each end.")
+
+
+def test_an_empty_pin_is_refused():
+    assert "every block holds" in run("calls", DEMO, "-s", "mask", "--pin", "", exit_code=2).output

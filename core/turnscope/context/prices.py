@@ -139,7 +139,7 @@ class Prices:
 
     def at(self, call: int) -> Rates:
         """The base rates of one call."""
-        return self.tariffs[self.by_call[min(call, len(self.by_call)) - 1]][0][1]
+        return self.tariffs[int(self.by_call[min(call, len(self.by_call)) - 1])][0][1]
 
 
 def prices_of(log: Log, given: str = "") -> Prices:

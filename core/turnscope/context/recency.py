@@ -32,7 +32,7 @@ _order = attrgetter("order")
 
 
 def cut(text: str, limit: int) -> str:
-    """The first bytes of a text. Each byte of a split character is a lone surrogate, which `byte_length` counts as 1."""
+    """The first bytes of a text. Each byte of a split character is a lone surrogate, of `byte_length` 1."""
     return text[:limit].encode(errors="replace")[:limit].decode(errors="surrogateescape")
 
 

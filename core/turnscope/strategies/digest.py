@@ -75,7 +75,9 @@ class Thrifty(Strategy):
         while backlog.recent and backlog.recent[0][0].entered <= context.call - self.keep:
             self._plan(context, backlog, *backlog.recent.popleft())
         call, last = context.log.call(context.call), backlog.terms.last
-        if backlog.edits and (broken or (last and backlog.terms.cold(last, call))):
+        if backlog.edits and context.forced:
+            _apply(context, backlog, "Compact here")
+        elif backlog.edits and (broken or (last and backlog.terms.cold(last, call))):
             _apply(context, backlog, "the cache was cold or broken anyway")
         elif backlog.edits and self._is_due(context, backlog):
             _apply(context, backlog, "the saving repays the rewrite")

@@ -34,7 +34,8 @@ class Batch:
         self.saving -= self.waiting.pop(id, ("", 0))[1]
 
     def clear(self, context: Context, minimum: int, reason: str) -> None:
-        """Clear them all if that saves at least `minimum`, else none."""
+        """Clear them all if that saves at least `minimum`, or the user chose this call; else none."""
+        minimum = 0 if context.forced else minimum
         if self.saving >= minimum:  # the recording or another strategy may have shortened some meanwhile
             for id, (placeholder, _) in list(self.waiting.items()):
                 self.add(context, context.block(id), placeholder)
@@ -80,7 +81,7 @@ class Mask(Strategy):
             block = context.block(change.block)
             if block.kind == "tool_result" and _made_at(block) < oldest_kept:
                 batch.add(context, block, PLACEHOLDER)
-        if context.call % self.every == 0:
+        if context.call % self.every == 0 or context.forced:
             batch.clear(context, self.min_batch, f"older than {plural(self.keep, 'call')}")
 
     def why_unchanged(self, context: Context) -> str:

@@ -54,7 +54,7 @@ class Setup:
     endpoint: Endpoint | None = None
     """The model that strategies may ask. Set it only once the user has agreed to `consent.disclosure`."""
     compact_at_calls: tuple[int, ...] = ()
-    """ "Compact here": triggered strategies run before these calls, however small the context is."""
+    """ "Compact here": before these calls, strategies wait for no threshold, floor or batch."""
     auto_compact: bool = True
     """False leaves only `compact_at_calls` to trigger them."""
     counter: str = "default"

@@ -60,6 +60,8 @@ def _strategy(term: ast.expr, plugins: tuple[str, ...]) -> Strategy:
         if key in given:
             raise SpecError(f"{name} was given {key} twice.")
         given[key] = _value(value)
+        if isinstance(given[key], bool) and strategy.model_fields[key].annotation in (int, float):
+            raise SpecError(f"{name} cannot take {key}={ast.unparse(value)}: it must be a number. {valid}")
     try:
         return strategy(**given)
     except ValidationError as error:

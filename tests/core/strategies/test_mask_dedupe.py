@@ -28,6 +28,12 @@ def test_mask_edits_only_when_a_batch_is_due(spec, calls):
     assert tool_run(*[RUN] * 8).simulate(spec).clearings == calls
 
 
+@pytest.mark.parametrize("spec", ["mask(1, 50)", "mask(1, min_batch=9999)", "dedupe(9999)", "digest(1, 1000)"])
+def test_compact_here_waits_for_no_batch(spec):
+    assert tool_run(*[read()] * 8).simulate(spec).clearings == []
+    assert tool_run(*[read()] * 8, compact_at_calls=(6,)).simulate(spec).clearings == [6]
+
+
 def test_mask_leaves_pinned_results():
     session = tool_run(("run", {}, LONG + "keep me"), RUN, pins=("keep me",))
     assert results(session.simulate("mask(0)")) == [LONG + "keep me", PLACEHOLDER]

@@ -18,6 +18,7 @@ def test_a_spec_parses_and_is_written_back():
         ("window(", "not a spec"),
         ("window(size=3)", "parameters are: blocks"),
         ("window(blocks=many)", "cannot take blocks='many'"),
+        ("window(blocks=true)", "must be a number"),
         ("window(1, blocks=2)", "twice"),
         ("window(blocks=__import__('os').getpid())", "not a plain value"),
         ("window+recorded", "can only come first"),

@@ -10,6 +10,7 @@ import click
 from turnscope.strategies.setup import COUNTERS, Setup
 from turnscope_viewer.cli.consent import ModelRequest
 from turnscope_viewer.cli.output import report_problems
+from turnscope_viewer.cli.strategies import list_strategies
 
 if TYPE_CHECKING:
     from turnscope.context.timeline import Timeline
@@ -31,10 +32,14 @@ _READING = [
                  help="The recording's Kth subagent; repeat it to go deeper."),
 ]  # fmt: skip
 _SIMULATING = [
+    click.option("--list-strategies", is_flag=True, expose_value=False, callback=list_strategies,
+                 help="Describe every strategy and its parameters, and exit."),
     click.option("--reserve", type=int, metavar="N", help="The part of the limit kept for output.  [default: 0]"),
-    click.option("--threshold", type=float, metavar="SHARE", help="Compact from this share of the window.  [default: 0.8]"),
+    click.option("--threshold", type=float, metavar="SHARE",
+                 help="Compact from this share of the window.  [default: 0.8]"),
     click.option("--target", type=float, metavar="SHARE", help="Compact down to this share.  [default: 0.5]"),
-    click.option("--prices", metavar="PRICES", help="A model's name, or $ per million tokens: input=3,cached=0.3,write=3.75."),
+    click.option("--prices", metavar="PRICES",
+                 help="A model's name, or $ per million tokens: input=3,cached=0.3,write=3.75."),
     click.option("--compact-at", "compact_at_calls", type=int, multiple=True, metavar="N",
                  help="Compact before this call, whatever the threshold says."),
     click.option("--no-auto-compact", "auto_compact", flag_value=False, default=True,
@@ -45,7 +50,7 @@ _SIMULATING = [
     click.option("--instruction-setting", "instruction_settings", multiple=True, metavar="KEY=VALUE",
                  help="names, local_names, root_markers, user_files, import_dirs, max_bytes, import_depth, priority."),
     click.option("--pin", "pins", multiple=True, metavar="TEXT", help="Protect the blocks that hold this text."),
-    click.option("--plugin", "plugins", multiple=True,
+    click.option("--plugin", "plugins", multiple=True, is_eager=True,
                  type=click.Path(exists=True, dir_okay=False, resolve_path=True),
                  help="Load strategies from this Python file."),
     click.option("--model-url", metavar="URL", help="Let strategies ask a model at this OpenAI-compatible endpoint."),
@@ -100,6 +105,8 @@ def _with_opener(options: list[Any]) -> Callable[[Command], Command]:
             settings = take([field.name for field in fields(Setup)])
             if "threshold" in settings and settings["threshold"] <= Setup.target:
                 settings.setdefault("target", settings["threshold"] / 2)
+            if "" in settings.get("pins", ()):
+                raise click.BadParameter("every block holds the empty text.", param_hint="--pin")
             model = ModelRequest.from_options(given) if "model_url" in given else None
             return command(opener=Opener(format, Setup(**settings), take(READER_OPTIONS), subagent, model), **given)
 

@@ -38,6 +38,14 @@ def _row(tuning: Tuning, setting: Setting | None) -> list[Any]:
     return [name, money(setting.cost, tuning.cost_unit), against, miss_range(setting.calls_with_miss), _extra(setting)]
 
 
+def _without_digest(tuning: Tuning) -> Tuning:
+    recordings = [
+        replace(each, trials={spec: trial for spec, trial in each.trials.items() if "digest" not in spec})
+        for each in tuning.recordings
+    ]
+    return replace(tuning, recordings=recordings)
+
+
 def _print(tuning: Tuning) -> None:
     recordings, settings = plural(len(tuning.recordings), "recording"), plural(len(tuning.settings), "setting")
     say(f"{settings} on {recordings}, {plural(tuning.calls, 'call')} in all.\n")
@@ -57,6 +65,9 @@ def _print(tuning: Tuning) -> None:
     if best and tuning.unseen:
         saving, extra = tuning.unseen
         say(f"  Tuned on the others, and scored on each: cost {-saving * 100:+.0f} %, misses {extra * 100:+.1f} %")
+    if best and "digest" in best.spec and (other := _without_digest(tuning).recommended):
+        against = "" if other.spec == "recorded" else f", cost {tuning.difference(other)}, misses {_extra(other)}"
+        say(f"The best without digest, which the miss score flatters: {other.spec}{against}")
     say()
     for note in tuning.notes:
         say(note)

@@ -14,9 +14,9 @@ REPLY_TOKENS = 16_000
 LARGE_BYTES = 1000
 
 RULES = (
-    f"With no model set, the pruner chooses by rules: low parks tool results of {LARGE_BYTES:,} bytes or more, moderate "
-    "all tool results, and extreme the assistant's messages too. They spare user messages, unresolved errors, pins "
-    "and blocks that name an edited file. The requests that a model would have been sent are still counted."
+    f"With no model set, the pruner chooses by rules: low parks tool results of {LARGE_BYTES:,} bytes or more, "
+    "moderate all tool results, and extreme the assistant's messages too. They spare user messages, unresolved errors, "
+    "pins and blocks that name an edited file. The requests that a model would have been sent are still counted."
 )
 
 _APPETITE: dict[Mode, str] = {
