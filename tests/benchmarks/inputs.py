@@ -65,6 +65,6 @@ def library(folder, count=5000):
     records = [json.loads(line) for line in SEEDS["cc"].read_bytes().splitlines()[:30]]
     for number in range(count):
         (project := folder / "library" / f"project-{number % 50}").mkdir(parents=True, exist_ok=True)
-        lines = (json.dumps(renew(record, number)).encode() + b"\n" for record in records)  # noqa: B023 - used at once
+        lines = (json.dumps(renew(record, number)).encode() + b"\n" for record in records)
         _made(project / f"{number}.jsonl", lambda file, lines=lines: file.writelines(lines))
     return folder / "library"

@@ -78,7 +78,7 @@ def comparing():
 def growth():
     for seed, name in (("cc", "CC"), ("axle", "Axle")):
         paths = [inputs.scaled(FOLDER, seed, megabytes) for megabytes in (10, 100)]
-        small, large = (min((cold("context", path, "--call", 1)() for _ in range(3))) for path in paths)
+        small, large = (min(cold("context", path, "--call", 1)() for _ in range(3)) for path in paths)
         measured = f"{large.cpu / small.cpu:.1f} times the time; {small.megabytes:.0f} to {large.megabytes:.0f} MB"
         yield f"Reading 100 MB of {name} against 10 MB", "12 times", measured
     small, large = (

@@ -1,5 +1,7 @@
 """The list of a context's blocks."""
 
+from collections.abc import Hashable
+
 from PySide6.QtCore import QRectF
 from PySide6.QtGui import QPainter, QResizeEvent
 
@@ -41,6 +43,12 @@ class BlockList(DrawnList):
         size = f"{row.size:,} {unit_of(self.document.timeline)}"
         return f"{clip(sent or row.preview, 8, 600)}\n{size}, {entry.state}{why}{new}"
 
+    def look(self, line: int) -> Hashable:
+        group, position = self.listing.line(line)
+        if position in (HEADING, MORE):
+            return position, self.words(line), group.fold
+        return self.listing.row(position), self.listing.largest
+
     def paint_line(self, painter: QPainter, rect: QRectF, line: int, selected: bool) -> None:
         listing = self.listing
         group, position = listing.line(line)
@@ -60,7 +68,7 @@ class BlockList(DrawnList):
         elif position == HEADING:
             usual = FOLDS[group.name]
             turns = {"closed": "all" if usual == "closed" else usual, "newest": "closed", "all": usual}
-            self._folds[group.name], self._pinned = turns[group.fold], 0  # type: ignore[assignment]
+            self._folds[group.name], self._pinned = turns[group.fold], 0
         else:
             return
         self._rebuild()

@@ -3,6 +3,7 @@
 They change at every step, so they are drawn by hand: rich text would take a quarter of a frame.
 """
 
+from collections.abc import Hashable
 from typing import NamedTuple
 
 from PySide6.QtCore import QRectF, Signal
@@ -49,6 +50,11 @@ class CallFigures(DrawnList):
         if isinstance(item, Band):
             return f"{item.name} {short_number(item.size)}"
         return f"{item.name} " + "".join(part if isinstance(part, str) else part.text for part in item.value)
+
+    def look(self, line: int) -> Hashable:
+        item = self._items[line]
+        share = round(200 * item.size / max(self._whole, 1), 1) if isinstance(item, Band) else None
+        return self.words(line), share, self.hasFocus()
 
     def paint_line(self, painter: QPainter, rect: QRectF, line: int, selected: bool) -> None:
         item = self._items[line]

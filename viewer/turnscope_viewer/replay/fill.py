@@ -1,6 +1,8 @@
 """What fills the window: bars by kind, tool and file, each opening down to its heaviest blocks."""
 
+from collections.abc import Hashable
 from dataclasses import replace
+from functools import lru_cache
 from typing import NamedTuple
 
 from PySide6.QtCore import QRectF, Qt
@@ -14,7 +16,7 @@ from turnscope_viewer.replay.latest import Latest
 from turnscope_viewer.replay.lists import DrawnList, paint_chevron
 from turnscope_viewer.replay.pieces import without_folder
 from turnscope_viewer.widgets.block_row import KIND_NAMES, BlockRow, paint_block_row, paint_row_background
-from turnscope_viewer.widgets.paint import RIGHT, paint_box, paint_text
+from turnscope_viewer.widgets.paint import RIGHT, corner_and_size, paint_box, paint_text, paint_words
 from turnscope_viewer.widgets.previews import gist_first
 from turnscope_viewer.widgets.theme import theme
 
@@ -36,16 +38,21 @@ class Bar(NamedTuple):
 def paint_share(painter: QPainter, rect: QRectF, name: str, tone: str, size: int, whole: int) -> None:
     """A name, a bar of its part of the whole, and the figures."""
     px, part = theme.px, size / max(whole, 1)
-    paint_text(painter, rect, f"{part:.0%}", "muted", "mono_small", RIGHT)
-    paint_text(painter, rect.adjusted(0, 0, -px(38), 0), short_number(size), "text", "mono_small", RIGHT)
-    room = rect.width() - px(90)
-    track = QRectF(rect.left() + room * 0.5, rect.center().y() - px(4), room * 0.5, px(8))
+    left, top, width, height = corner_and_size(rect)
+    paint_words(painter, left, top, width, height, f"{part:.0%}", "muted", "mono_small", 1)
+    paint_words(painter, left, top, width - px(38), height, short_number(size), "text", "mono_small", 1)
+    half = (width - px(90)) / 2
+    track = QRectF(left + half, top + height / 2 - px(4), half, px(8))
     paint_box(painter, track, theme.color("grid"), 2)
-    track.setWidth(max(track.width() * min(part, 1), 2))
+    track.setWidth(max(half * min(part, 1), 2))
     paint_box(painter, track, theme.fill(tone), 2)
-    label = QRectF(rect.left(), rect.top(), room * 0.5 - px(8), rect.height())
-    end = theme.metrics().elidedText(name[-300:], Qt.TextElideMode.ElideLeft, int(label.width()))
-    paint_text(painter, label, end)  # The end of a path says most.
+    paint_words(painter, left, top, half - px(8), height, _end_of(name[-300:], int(half - px(8)), theme.zoom))
+
+
+@lru_cache
+def _end_of(name: str, room: int, zoom: float) -> str:
+    """The end of a path says most."""
+    return theme.metrics().elidedText(name, Qt.TextElideMode.ElideLeft, room - 2)
 
 
 class FillList(DrawnList):
@@ -56,6 +63,7 @@ class FillList(DrawnList):
         self._timeline = self._asked = document.timeline
         """The one that `_found` is of, and the one that the next answer will be of."""
         self._items: list[Heading | Bar | Weight] = []
+        self._listed = 0
         self._unfolded: set[str] = set()
         self._job = Latest(document.jobs, self._receive)
         self.row_chosen.connect(self._choose)
@@ -67,6 +75,9 @@ class FillList(DrawnList):
         if isinstance(item, Bar):
             return f"{item.share.name} {short_number(item.share.size)}"
         return item.title if isinstance(item, Heading) else str(self._row(item))
+
+    def look(self, line: int) -> Hashable:
+        return self._listed, line
 
     def paint_line(self, painter: QPainter, rect: QRectF, line: int, selected: bool) -> None:
         item, px = self._items[line], theme.px
@@ -117,6 +128,7 @@ class FillList(DrawnList):
     def _list(self) -> None:
         found, self._items = self._found, []
         assert found
+        self._listed += 1
         for by, shares in found.by.items():
             bars = [Bar(f"{by}/{share.name}", share, share.blocks[0].kind) for share in shares]
             if by == "kind":

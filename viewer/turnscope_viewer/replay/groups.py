@@ -50,6 +50,7 @@ class Listing:
         leading = int(np.argmax(np.append(self._kinds[full] != _SYSTEM, True)))
         shorter, gone = np.flatnonzero((states > 0) & (states < FIRST_GONE)), np.flatnonzero(states >= FIRST_GONE)
         self.groups: list[Group] = []
+        self._rows: dict[int, tuple[BlockRow, bool]] = {}
         if leading or snapshot.unrecorded:
             self._add("fixed", "Fixed", full[:leading], max(room // 8, 1))
         if len(gone):
@@ -69,8 +70,8 @@ class Listing:
 
     def line_of(self, block: int) -> int:
         """-1 if the block is not listed."""
-        position = np.flatnonzero(self.snapshot.ids == block) if block else ()
-        found = np.flatnonzero(self._positions == position[0]) if len(position) else ()
+        position = np.flatnonzero(self.snapshot.ids == block)
+        found = np.flatnonzero(self._positions == position[0]) if len(position) else position
         return int(found[0]) if len(found) else -1
 
     def heading_of(self, name: Name) -> int:
@@ -85,8 +86,10 @@ class Listing:
         if position == UNRECORDED:
             words = "System prompt and tool schemas, not recorded"
             return BlockRow(None, "unrecorded", "Hidden", words, self.snapshot.unrecorded, approximate=True), False
-        entry = self.snapshot[position]
-        return self._row_of(entry), self.is_new(entry)
+        if position not in self._rows:
+            entry = self.snapshot[position]
+            self._rows[position] = self._row_of(entry), self.is_new(entry)
+        return self._rows[position]
 
     def words(self, number: int) -> str:
         group, position = self.line(number)

@@ -1,10 +1,13 @@
 """A list whose lines are drawn by hand."""
 
+from collections.abc import Hashable
+from functools import partial
 from typing import Any
 
 from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, Qt
 from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 
+from turnscope_viewer.replay.pictures import Pictures
 from turnscope_viewer.widgets.icons import paint_icon
 from turnscope_viewer.widgets.paint import CENTER, paint_text
 from turnscope_viewer.widgets.table import Index, Role, Table
@@ -37,7 +40,7 @@ class DrawnList(Table):
     def __init__(self, name: str, hint: str = "") -> None:
         model = _Model(self)
         super().__init__(name, model, header=False, hint=hint)
-        self._model = model
+        self._model, self._pictures = model, Pictures(self.viewport())
         self.viewport().setAttribute(Qt.WidgetAttribute.WA_OpaquePaintEvent)
         self.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         self.clicked.connect(lambda index: self.activate(index.row()))
@@ -48,6 +51,10 @@ class DrawnList(Table):
 
     def explain(self, line: int) -> str:
         return self.words(line)
+
+    def look(self, line: int) -> Hashable:
+        """All that `paint_line` draws from. A line that looks as one did in the last frame is not drawn again."""
+        raise NotImplementedError
 
     def paint_line(self, painter: QPainter, rect: QRectF, line: int, selected: bool) -> None:
         raise NotImplementedError
@@ -76,13 +83,15 @@ class DrawnList(Table):
         """All lines in one go: a delegate would cross between Qt and Python several times for each."""
         area, count, current = self.viewport().rect(), self._model.count, self.currentIndex().row()
         height, scrolled = self.verticalHeader().defaultSectionSize(), self.verticalOffset()
-        with QPainter(self.viewport()) as painter:
-            painter.fillRect(area, theme.color("panel"))
+        rect = QRectF(0, 0, area.width(), height)
+        with QPainter(self.viewport()) as painter, self._pictures.frame() as picture:
+            painter.fillRect(area.adjusted(0, count * height - scrolled, 0, height), theme.color("panel"))
             if not count:
                 paint_text(painter, area, self.hint, "muted", align=CENTER)
             for line in range(scrolled // height, min((scrolled + area.height()) // height + 1, count)):
-                rect = QRectF(0, line * height - scrolled, area.width(), height)
-                self.paint_line(painter, rect, line, line == current)
+                draw = partial(self.paint_line, rect=rect, line=line, selected=line == current)
+                look = (self.look(line), line == current)
+                painter.drawPixmap(0, line * height - scrolled, picture(look, height, draw))
 
     def keyPressEvent(self, event: QKeyEvent) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter) and self.currentIndex().isValid():

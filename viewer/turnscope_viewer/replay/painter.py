@@ -1,7 +1,8 @@
 """Draws a laid-out row of the transcript."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
+from typing import NamedTuple
 
 from PySide6.QtCore import QRectF, Qt
 from PySide6.QtGui import QAbstractTextDocumentLayout, QPainter, QPalette, QPen
@@ -16,23 +17,29 @@ Selection = QAbstractTextDocumentLayout.Selection
 _RADIUS = 6
 
 
-def paint_sheet(
-    painter: QPainter,
-    sheet: Sheet,
-    selected: Mapping[int, tuple[int, int]],
-    pattern: re.Pattern[str] | None,
-    *,
-    chosen: bool = False,
-    at_cursor: bool = False,
-) -> None:
-    """`selected` is the selected text, by area. The chosen row gets an outline, the one at the cursor a bar."""
+class Look(NamedTuple):
+    """All that a row's picture depends on."""
+
+    sheet: Sheet
+    selected: tuple[tuple[int, tuple[int, int]], ...]
+    """Areas, each with its stretch of selected text."""
+    pattern: re.Pattern[str] | None
+    chosen: bool
+
+
+def paint_cursor(painter: QPainter, sheet: Sheet, top: int) -> None:
+    """The bar beside the row that the cursor is in."""
+    whole = sheet.boxes[0].united(sheet.boxes[-1])
+    paint_box(painter, QRectF(1, top + whole.top() + 2, theme.px(3), whole.height() - 4), theme.color("accent"), 1.5)
+
+
+def paint_sheet(painter: QPainter, look: Look) -> None:
+    sheet, selected, pattern = look.sheet, dict(look.selected), look.pattern
     for card, box in zip(sheet.cards, sheet.boxes, strict=True):
         if card.fill:
             _paint_fill(painter, card, box)
-    whole = sheet.boxes[0].united(sheet.boxes[-1])
-    if at_cursor:
-        paint_box(painter, QRectF(1, whole.top() + 2, theme.px(3), whole.height() - 4), theme.color("accent"), 1.5)
-    if chosen:
+    if look.chosen:
+        whole = sheet.boxes[0].united(sheet.boxes[-1])
         painter.setRenderHint(QPainter.RenderHint.Antialiasing)
         painter.setPen(QPen(theme.color("accent"), 1))
         painter.setBrush(Qt.BrushStyle.NoBrush)

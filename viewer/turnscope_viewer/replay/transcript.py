@@ -23,7 +23,8 @@ from turnscope_viewer.app.visible import while_visible
 from turnscope_viewer.replay.anchor import Anchor
 from turnscope_viewer.replay.cards import Cards
 from turnscope_viewer.replay.pages import Pages, Place
-from turnscope_viewer.replay.painter import paint_sheet
+from turnscope_viewer.replay.painter import Look, paint_cursor, paint_sheet
+from turnscope_viewer.replay.pictures import Pictures
 from turnscope_viewer.replay.pieces import Depth, Link
 from turnscope_viewer.widgets.paint import CENTER, paint_text
 from turnscope_viewer.widgets.text import button_text, plain, tooltip
@@ -47,6 +48,7 @@ class TranscriptView(QAbstractScrollArea):
         self.chosen = -1
         """The row that the keys act on."""
         self._pattern: re.Pattern[str] | None = None
+        self._pictures = Pictures(self.viewport())
         self._following = True
         """The user has not scrolled since the cursor last moved."""
         self._seen: tuple[int, int] = (-1, 0)
@@ -104,19 +106,17 @@ class TranscriptView(QAbstractScrollArea):
             QApplication.clipboard().setText(text)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        pages = self.pages
-        with QPainter(self.viewport()) as painter:
+        with QPainter(self.viewport()) as painter, self._pictures.frame() as picture:
             painter.fillRect(event.rect(), theme.color("panel"))
             if not self.anchor.count:
                 paint_text(painter, self.viewport().rect(), "This recording holds no messages.", "muted", align=CENTER)
             for row, top in self.anchor.in_sight():
-                painter.save()
-                painter.translate(0, top)
-                chosen, sheet = row == self.chosen, pages.sheet(row)
+                pages, chosen = self.pages, row == self.chosen
+                look = Look(pages.sheet(row), tuple(pages.selected_in(row).items()), self._pattern, chosen)
                 painter.setOpacity(1 if not pages.is_later(row) else 0.75 if chosen else _LATER_OPACITY)
-                selected = pages.selected_in(row)
-                paint_sheet(painter, sheet, selected, self._pattern, chosen=chosen, at_cursor=row == pages.focus)
-                painter.restore()
+                painter.drawPixmap(0, top, picture(look, look.sheet.height, partial(paint_sheet, look=look)))
+                if row == pages.focus:
+                    paint_cursor(painter, look.sheet, top)
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self._fit()

@@ -8,7 +8,7 @@ from PySide6.QtGui import QPainter
 from turnscope.context.log import Block
 from turnscope.context.timeline import Entry, Timeline
 from turnscope.text import short_number
-from turnscope_viewer.widgets.paint import RIGHT, paint_box, paint_swatch, paint_text
+from turnscope_viewer.widgets.paint import corner_and_size, paint_box, paint_swatch, paint_words
 from turnscope_viewer.widgets.previews import gist_first, past_the_tag, readable, says_nothing
 from turnscope_viewer.widgets.theme import theme
 
@@ -78,25 +78,21 @@ def paint_block_row(
     new: bool = False,
 ) -> None:
     """`largest` is the size that fills the bar. `new` marks a block that entered at this call."""
-    px, box = theme.px, QRectF(rect)
-    left, right, middle = box.left(), box.right() - px(8), box.center().y()
-
-    def cell(start: float, stop: float) -> QRectF:
-        return QRectF(start, box.top(), max(stop - start, 0), box.height())
-
+    px, (left, top, width, height) = theme.px, corner_and_size(rect)
+    right, middle = left + width - px(8), top + height / 2
     painter.save()
-    paint_row_background(painter, box, selected=selected, tint=tint)
+    paint_row_background(painter, rect, selected=selected, tint=tint)
     if new:
-        paint_box(painter, QRectF(left + 1, box.top() + px(4), px(3), box.height() - px(8)), theme.color("accent"), 1)
+        paint_box(painter, QRectF(left + 1, top + px(4), px(3), height - px(8)), theme.color("accent"), 1)
     if row.number is not None:
-        paint_text(painter, cell(left, left + px(41)), str(row.number), "muted", "mono_small", RIGHT)
+        paint_words(painter, left, top, px(41), height, str(row.number), "muted", "mono_small", 1)
     paint_swatch(painter, left + px(48), middle, row.kind, hollow=not row.full)
-    paint_text(painter, cell(left + px(65), left + px(132)), row.label, "muted")
+    paint_words(painter, left + px(65), top, px(67), height, row.label, "muted")
     if row.size is not None:
         figure = "~" * row.approximate + short_number(row.size)
-        paint_text(painter, cell(right - px(48), right), figure, "muted", "mono_small", RIGHT)
+        paint_words(painter, right - px(48), top, px(48), height, figure, "muted", "mono_small", 1)
         right -= px(46)
-        if largest and box.width() > px(360):
+        if largest and width > px(360):
             length = max(px(44) * min(row.size / largest, 1), 1.5)
             paint_box(
                 painter,
@@ -105,6 +101,6 @@ def paint_block_row(
                 1.5,
             )
             right -= px(50)
-    tone = "text" if row.full else "muted"
-    paint_text(painter, cell(left + px(137), right), row.preview, tone, "mono" if row.mono else "body")
+    tone, start = "text" if row.full else "muted", left + px(137)
+    paint_words(painter, start, top, max(right - start, 0), height, row.preview, tone, "mono" if row.mono else "body")
     painter.restore()

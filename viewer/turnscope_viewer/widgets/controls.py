@@ -19,9 +19,12 @@ class Pill(QWidget):
     def __init__(self, text: str = "", tone: str = "muted") -> None:
         super().__init__()
         self.setSizePolicy(QSizePolicy.Policy.Fixed, QSizePolicy.Policy.Fixed)
+        self._text = self._tone = ""
         self.set(text, tone)
 
     def set(self, text: str, tone: str = "muted") -> None:
+        if (text, tone) == (self._text, self._tone):
+            return
         self._text, self._tone = text, tone
         self.setAccessibleName(text)
         self.updateGeometry()

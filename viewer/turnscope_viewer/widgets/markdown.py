@@ -75,6 +75,7 @@ class SafeDocument(QTextDocument):
         option = QTextOption()
         option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
         self.setDefaultTextOption(option)
+        self._look: tuple[bool, float] | None = None
         self._dress()
 
     def set_markdown(self, text: str) -> None:
@@ -87,7 +88,9 @@ class SafeDocument(QTextDocument):
         return blank
 
     def _dress(self) -> None:
-        gap = theme.px(6)
+        if self._look == (theme.dark, theme.zoom):
+            return
+        self._look, gap = (theme.dark, theme.zoom), theme.px(6)
         self.setDefaultFont(theme.font())
         self.setIndentWidth(theme.px(20))
         self.setDefaultStyleSheet(

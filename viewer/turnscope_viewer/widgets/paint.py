@@ -1,10 +1,13 @@
 """Small shapes that delegates and charts share."""
 
 import math
+from bisect import bisect_right
 from functools import lru_cache
+from itertools import accumulate
+from typing import cast
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF, QStaticText
+from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QPolygonF
 
 from turnscope.text import first_line
 from turnscope_viewer.widgets.theme import FontRole, theme
@@ -12,6 +15,11 @@ from turnscope_viewer.widgets.theme import FontRole, theme
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTER = Qt.AlignmentFlag.AlignCenter
+_SMOOTH, _NO_PEN = QPainter.RenderHint.Antialiasing, QPen(Qt.PenStyle.NoPen)
+
+
+def corner_and_size(rect: QRect | QRectF) -> tuple[float, float, float, float]:
+    return cast("tuple[float, float, float, float]", rect.getRect())
 
 
 def paint_text(
@@ -23,13 +31,39 @@ def paint_text(
     align: Qt.AlignmentFlag = LEFT,
 ) -> int:
     """One line of any text, elided to fit. Returns the width that it took."""
-    shown, width, height = _shaped(text[:1000], font, theme.zoom, int(rect.width()))
-    across, down = _shares(align)
-    x, y, room, tall = rect.getRect()
-    painter.setFont(theme.font(font))
-    painter.setPen(theme.color(tone))
-    painter.drawStaticText(int(x + (room - width) * across + 0.5), int(y + (tall - height) * down + 0.5), shown)
+    return paint_words(painter, *corner_and_size(rect), text, tone, font, *_shares(align))
+
+
+def paint_words(
+    painter: QPainter,
+    x: float,
+    y: float,
+    room: float,
+    tall: float,
+    text: str,
+    tone: str = "text",
+    font: FontRole = "body",
+    across: float = 0,
+    down: float = 0.5,
+) -> int:
+    """`paint_text` for rows, where making a rectangle for each cell would cost as much as drawing in it."""
+    shown, width = _fitted(text[:1000], font, theme.zoom, int(room))
+    face, height, ascent = _face(font, theme.zoom)
+    if shown:
+        painter.setFont(face)
+        painter.setPen(_pen(tone, theme.dark))
+        painter.drawText(int(x + (room - width) * across + 0.5), int(y + (tall - height) * down + 0.5) + ascent, shown)
     return width
+
+
+@lru_cache
+def _face(font: FontRole, zoom: float) -> tuple[QFont, int, int]:
+    return theme.font(font), theme.metrics(font).height(), theme.metrics(font).ascent()
+
+
+@lru_cache
+def _pen(tone: str, dark: bool) -> QPen:
+    return QPen(theme.color(tone))
 
 
 @lru_cache
@@ -41,19 +75,30 @@ def _shares(align: Qt.AlignmentFlag) -> tuple[float, float]:
 
 
 @lru_cache(maxsize=2048)
-def _shaped(text: str, font: FontRole, zoom: float, room: int) -> tuple[QStaticText, int, int]:
-    """Shaping costs more than drawing, and most lines are the same from one step to the next."""
-    metrics = theme.metrics(font)
-    line = first_line(text, 400)[: max(room // 2, 2)]  # no letter is narrower, so the rest would be elided
-    shown = QStaticText(metrics.elidedText(line, Qt.TextElideMode.ElideRight, room))
-    shown.setTextFormat(Qt.TextFormat.PlainText)
-    shown.prepare(font=theme.font(font))
-    return shown, math.ceil(shown.size().width()), metrics.height()
+def _fitted(text: str, font: FontRole, zoom: float, room: int) -> tuple[str, int]:
+    """The line to draw, and its width. Qt shapes a line to elide it, which costs more than drawing it does."""
+    line, metrics = first_line(text, 400)[: max(room // 2, 2)], theme.metrics(font)  # no letter is narrower than 2
+    if line.isascii():
+        *widths, dots = _widths(font, zoom)
+        ends = list(accumulate(map(widths.__getitem__, line.encode()), initial=0.0))
+        if ends[-1] <= room:
+            return line, metrics.horizontalAdvance(line)
+        if ends[-1] > room * 1.05 and room > dots:  # Nearer than that, kerning may still make it fit.
+            kept = bisect_right(ends, room - dots) - 1
+            return line[:kept] + "…", math.ceil(ends[kept] + dots)
+    line = metrics.elidedText(line, Qt.TextElideMode.ElideRight, room)
+    return line, metrics.horizontalAdvance(line)
+
+
+@lru_cache
+def _widths(font: FontRole, zoom: float) -> list[float]:
+    metrics = QFontMetricsF(theme.font(font))
+    return [metrics.horizontalAdvance(letter) for letter in (*map(chr, range(128)), "…")]
 
 
 def paint_box(painter: QPainter, rect: QRect | QRectF, color: QColor, radius: float = 4) -> None:
-    painter.setRenderHint(QPainter.RenderHint.Antialiasing)
-    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setRenderHint(_SMOOTH)
+    painter.setPen(_NO_PEN)
     painter.setBrush(color)
     painter.drawRoundedRect(rect, radius * theme.zoom, radius * theme.zoom)
 

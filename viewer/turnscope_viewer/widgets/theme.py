@@ -2,6 +2,7 @@
 
 import re
 import tomllib
+from functools import lru_cache
 from string import Template
 from typing import Literal
 
@@ -30,6 +31,13 @@ _PALETTE = {
     "PlaceholderText": "muted", "ToolTipBase": "raised", "ToolTipText": "text", "Mid": "border", "Accent": "accent",
 }  # fmt: skip
 _SERIES = 8
+
+
+@lru_cache(maxsize=1024)
+def _color(name: str, alpha: float) -> QColor:
+    color = QColor(name)
+    color.setAlphaF(alpha)
+    return color
 
 
 class Theme(QObject):
@@ -71,15 +79,12 @@ class Theme(QObject):
         return self._tones[tone][not self.dark]
 
     def color(self, tone: str, alpha: float = 1.0) -> QColor:
-        color = QColor(self.hex(tone))
-        color.setAlphaF(alpha)
-        return color
+        """Colours are shared, so copy one before altering it."""
+        return _color(self._tones[tone][not self.dark], alpha)
 
     def fill(self, tone: str, alpha: float = 1.0) -> QColor:
         """A tone for an area, such as a band or a bar, and not for text."""
-        color = QColor(self._tones[tone][0 if self.dark else -1])
-        color.setAlphaF(alpha)
-        return color
+        return _color(self._tones[tone][0 if self.dark else -1], alpha)
 
     def tint(self, tone: str) -> QColor:
         """A wash of a tone, to put text on."""

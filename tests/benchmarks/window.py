@@ -1,0 +1,199 @@
+"""The window's rows of the benchmark.
+
+Each scene runs in a process of its own, started as `turnscope FILE` is, with real workers. It paints offscreen unless
+QT_QPA_PLATFORM says otherwise. `python window.py SCENE FILE` prints one scene's figures, in seconds, both by the wall
+clock and as CPU time of the window's thread.
+"""
+
+import json
+import os
+import random
+import statistics
+import sys
+import time
+from collections import defaultdict
+
+MOVES = 400
+SIZE = (1500, 940)
+PATIENCE = 600
+
+
+class Stage:
+    """Plays a scene in the window's event loop. A scene is a generator that yields what it waits for."""
+
+    def __init__(self, app, scene):
+        from PySide6.QtCore import Qt, QTimer
+
+        self.app, self.figures, self.phase = app, defaultdict(list), ""
+        self._scene, self._until, self._beat_at = scene(self), lambda: True, self.now()
+        self._deadline = time.monotonic() + PATIENCE
+        self._timer = QTimer(interval=1, timerType=Qt.TimerType.PreciseTimer)
+        self._timer.timeout.connect(self._beat)
+        self._timer.start()
+
+    @property
+    def window(self):
+        return next(widget for widget in self.app.topLevelWidgets() if hasattr(widget, "documents"))
+
+    def now(self):
+        return time.monotonic(), time.thread_time()
+
+    def note(self, name, since):
+        self.figures[name].append([after - before for before, after in zip(since, self.now(), strict=True)])
+
+    def paint(self):
+        """Lay out and paint all that is due."""
+        self.app.sendPostedEvents()
+        self.app.sendPostedEvents()
+
+    def idle(self, seconds=0.5):
+        """A condition: for this long no job has run but the one that follows the file."""
+        window, since = self.window, [time.monotonic()]
+
+        def rested():
+            document, pool = window.document, window.workers.runner._pool
+            jobs = sum(bool(worker.job) for worker in pool) - document.jobs.running(document.loader)
+            if jobs or document.loader.activity or not document.complete:
+                since[0] = time.monotonic()
+            return time.monotonic() - since[0] > seconds
+
+        return rested
+
+    def _beat(self):
+        if self.phase:
+            self.note(self.phase, self._beat_at)
+        self._beat_at = self.now()
+        try:
+            assert time.monotonic() < self._deadline, f"Still waiting in {self.phase!r}"
+            if self._until():
+                self._until = next(self._scene)
+        except StopIteration:
+            self._timer.stop()
+            self.app.exit()
+        except Exception as error:
+            sys.__excepthook__(type(error), error, error.__traceback__)
+            os._exit(1)
+
+
+def opening(stage):
+    from PySide6.QtCore import QEvent, QObject
+
+    started = (float(os.environ.get("STARTED", time.monotonic())), 0)
+
+    class Paints(QObject):
+        def eventFilter(self, watched, event):
+            if event.type() == QEvent.Type.Paint:
+                rows = hasattr(watched.parent(), "pages") and watched.parent().anchor.count
+                if not stage.figures[name := "rows" if rows else "paint"]:
+                    stage.note(name, started)
+            return False
+
+    stage.app.installEventFilter(paints := Paints())
+    yield lambda: stage.figures["paint"]
+    stage.phase = "loading"
+    yield lambda: stage.figures["rows"]
+    stage.app.removeEventFilter(paints)
+    yield stage.idle()
+
+
+def moving(stage):
+    from PySide6.QtCore import QPoint, Qt
+    from PySide6.QtTest import QTest
+
+    yield stage.idle()
+    window, choose = stage.window, random.Random(0)
+    document, chart = window.document, window.page.budget.chart
+    document.go(call=document.recorded.calls // 2)
+
+    def step():
+        QTest.keyClick(window.page.transcript, Qt.Key.Key_Right)
+
+    def seek():
+        x = choose.uniform(chart.plot.left(), chart.plot.right())
+        QTest.mouseClick(chart, Qt.MouseButton.LeftButton, pos=QPoint(round(x), chart.height() // 2))
+
+    for move in (step, seek):
+        for _ in range(MOVES):
+            yield lambda: True
+            before, since = document.cursor, stage.now()
+            move()
+            stage.paint()
+            if document.cursor != before:
+                stage.note(move.__name__, since)
+
+
+def working(stage):
+    yield stage.idle()
+    document = stage.window.document
+    document.go(call=document.recorded.calls // 2)
+    yield stage.idle()
+    stage.phase = "simulating"
+    for spec in ("window(blocks=30)", "actx", "mask"):
+        document.go(spec=spec)
+        yield stage.idle()
+        assert document.timeline.simulated
+
+
+def long_line(stage):
+    yield stage.idle()
+    document, inspector = stage.window.document, stage.window.page.inspector
+    block = max(document.log.blocks, key=lambda block: block.chars)
+    stage.phase = "long line"
+    document.go(call=block.call, block=block.id)
+    yield stage.idle(3)
+    assert len(inspector.text.findChild(type(inspector.text._first.code)).text()) >= 5_000_000
+
+
+SCENES = {scene.__name__: scene for scene in (opening, moving, working, long_line)}
+
+
+def play(scene, path):
+    from turnscope_viewer.app import launch
+
+    application, stages = launch.application, []
+
+    def staged(**options):
+        app = application(**options)
+        stages.append(Stage(app, SCENES[scene]))
+        return app
+
+    os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
+    launch.application = staged
+    launch.run([path], view="replay", call=1, spec="", size=SIZE)
+    return stages[0].figures
+
+
+def measured(scene, path):
+    """Milliseconds by the wall clock, sorted, under each name."""
+    from measure import run
+
+    os.environ["STARTED"] = str(time.monotonic())
+    figures = json.loads(run(sys.executable, __file__, scene, path).output)
+    return {name: sorted(wall * 1000 for wall, _ in values) for name, values in figures.items()}
+
+
+def rows(folder):
+    import inputs
+    from measure import empty_index
+
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed program does not compile itself at every start.
+    os.environ |= {"PYTHONPYCACHEPREFIX": str(folder / "bytecode"), "QT_LOGGING_RULES": "default.warning=false"}
+    measured("opening", inputs.long_line(folder))
+    cc, starts = inputs.scaled(folder, "cc", 100), []
+    for _ in range(3):
+        empty_index()
+        starts.append(measured("opening", cc))
+    paint, first = (statistics.median(start[name][0] for start in starts) / 1000 for name in ("paint", "rows"))
+    yield "First paint; first rows of CC, empty index", "1 s; 1.5 s", f"{paint:.2f} s; {first:.2f} s"
+    for name, times in measured("moving", cc).items():
+        figures = f"{statistics.median(times):.1f} ms; {times[len(times) * 99 // 100]:.0f} ms"
+        yield f"A {name} on CC, painted: median; 99th percentile", "16 ms; 50 ms", figures
+    gaps = {"loading CC": max(start["loading"][-1] for start in starts)}
+    gaps |= {f"{name} on CC": times[-1] for name, times in measured("working", cc).items()}
+    gaps["showing a 5 MB single-line result"] = measured("long_line", inputs.long_line(folder))["long line"][-1]
+    for name, gap in gaps.items():
+        yield f"Longest event-loop gap while {name}", "100 ms", f"{gap:.0f} ms"
+
+
+if __name__ == "__main__":
+    print(json.dumps(play(*sys.argv[1:])))
