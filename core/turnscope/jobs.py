@@ -203,7 +203,7 @@ class Runner:
 
     def poll(self, timeout: float = 0) -> None:
         """Deliver what has arrived, waiting up to `timeout` for the first of it."""
-        while self.inline and self._waiting:
+        if self.inline and self._waiting:
             self._run_inline(self._waiting.popleft())
         with suppress(Empty):
             self._deliver(*self._inbox.get(timeout=timeout))
@@ -298,9 +298,9 @@ def on_all_cores(
             runner.submit(function, *task, on_done=collect(position), on_error=collect(position))
         while runner.busy:
             runner.poll(0 if runner.inline else 0.05)
-            progress(finished / len(tasks), text)
             while results:
                 finished += 1
                 yield results.popleft()
+            progress(finished / len(tasks), text)
     finally:
         runner.close()

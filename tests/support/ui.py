@@ -79,9 +79,10 @@ def _name(widget):
 
 
 def find(root, name, kind=QWidget):
-    """The visible widget whose accessible name, or text if it is a button, matches the pattern `name` in full."""
+    """The visible widget whose accessible name, or text if it is a button, is `name`, or else matches it in full."""
     widgets = [widget for widget in root.findChildren(kind) if widget.isVisible()]
-    found = [widget for widget in widgets if _name(widget) == name or re.fullmatch(name, _name(widget))]
+    found = [widget for widget in widgets if _name(widget) == name]
+    found = found or [widget for widget in widgets if re.fullmatch(name, _name(widget))]
     assert found, f"No {name!r} among {sorted({_name(widget) for widget in widgets})}"
     return found[0]
 

@@ -110,6 +110,7 @@ def test_it_runs_as_a_job_that_can_be_cancelled(one_core, monkeypatch):
     runner, seen = jobs.Runner(inline=True), []
     runner.submit(tune, [DEMO], None, 1, ["none"], on_done=seen.append)
     job = runner.submit(tune, [DEMO], on_done=seen.append, on_progress=lambda *_: job.cancel())
-    runner.poll()
+    while runner.busy:
+        runner.poll()
     assert [len(tuning.settings) for tuning in seen] == [2]
     assert job.finished

@@ -301,6 +301,7 @@ def test_hostile_text_stays_text(window, tmp_path):
 
 def test_with_real_workers(make_window, folder, qtbot):
     screen = library(make_window(processes=True))
+    qtbot.waitUntil(lambda: any(box.isVisible() for box in screen.findChildren(QCheckBox)), timeout=60_000)
     tick(screen, "Claude Code")
     screen.hits.field.setText("code")
     qtbot.waitUntil(lambda: "2 blocks in 2 recordings" in ui.text_of(screen), timeout=60_000)

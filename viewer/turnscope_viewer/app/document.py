@@ -159,6 +159,11 @@ class Document(QObject):
             if self._read:
                 self._receive(self._read)
 
+    def use_timeline(self, timeline: Timeline) -> None:
+        """Take a simulation of `cursor.spec` on `session` that was made elsewhere."""
+        self.jobs.cancel("timeline")
+        self._adopt(self.session, timeline)
+
     def set_unit(self, unit: Unit) -> None:
         self.unit = unit
         self._player.setInterval(_PLAY_MS[unit])

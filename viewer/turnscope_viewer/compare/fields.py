@@ -18,7 +18,7 @@ from turnscope_viewer.widgets.theme import theme
 
 FIRST_FIELDS = 3
 """A folded form shows so many, and those that are set."""
-_WIDTH = 96
+_WIDTH, _CHOICE_WIDTH = 82, 104
 
 
 class Line(QLineEdit):
@@ -83,7 +83,7 @@ def labelled(title: str, editor: QWidget, help: str = "", *, wide: bool = False)
     layout.setStretch(0, 1)
     line.setLayout(layout)
     if not isinstance(editor, QCheckBox):
-        editor.setFixedWidth(theme.px(_WIDTH))
+        editor.setFixedWidth(theme.px(_CHOICE_WIDTH if isinstance(editor, QComboBox) else _WIDTH))
     return line
 
 

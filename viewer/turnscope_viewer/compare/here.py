@@ -53,7 +53,8 @@ def switch_mode_here(window: "MainWindow") -> None:
         _use(window, entry, Plan(plan.on_recorded, tuple(changed if s is pruner else s for s in plan.strategies)).spec)
         window.say(f"The pruner is {mode} from call {call:,} on")
 
-    dialog = QInputDialog(window, windowTitle="Switch mode here")
+    dialog = QInputDialog(window)
+    dialog.setWindowTitle("Switch mode here")
     dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
     dialog.setLabelText(f"The mode of {pruner.name} from call {call:,} on:")
     dialog.setComboBoxItems(get_args(Mode))

@@ -74,7 +74,8 @@ class MissesPane(QWidget):
         self.run, misses = run, run.misses if run else None
         self.misses.set_rows(misses or ())
         none = "No miss: every fact that a tool call used was in its context. Choose another run in the scoreboard."
-        self.table.hint = "Scoring…" if run is None else run.error or none
+        blind = "No tool call of this recording uses a fact from an earlier text, so no miss can be seen."
+        self.table.hint = "Scoring…" if run is None else run.error or (none if run.has_facts else blind)
         self._select(0 if misses else -1)
 
     def choose(self, number: int) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from PySide6.QtCore import QBuffer, QPoint, Qt
-from PySide6.QtGui import QImage
+from PySide6.QtGui import QImage, QPainter, QPaintEvent
 from PySide6.QtWidgets import QWidget
 
 from turnscope.analysis.compare import Comparison
@@ -20,6 +20,14 @@ from turnscope_viewer.widgets.theme import theme
 _WIDTH, _CHARTS, _SCALE = 1280, 320, 1.5
 
 
+class _SharpCurves(Curves):
+    def paintEvent(self, event: QPaintEvent) -> None:
+        """Without the pixmap in between, which has the screen's resolution and not the picture's."""
+        with QPainter(self) as painter:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
+            self.paint_plot(painter)
+
+
 def rows_of(comparison: Comparison) -> list[Row]:
     return [Row(run, comparison.label(run), theme.series(number)) for number, run in enumerate(comparison.runs)]
 
@@ -27,12 +35,12 @@ def rows_of(comparison: Comparison) -> list[Row]:
 def draw(rows: Sequence[Row]) -> QImage:
     page, comparison = QWidget(), comparison_of(rows)
     axis = CallAxis(page)
-    curves, plot, scoreboard = Curves(axis), Tradeoff(), Scoreboard(len(rows))
+    curves, plot, scoreboard = _SharpCurves(axis), Tradeoff(), Scoreboard(len(rows))
     curves.set_rows(rows)
     axis.set_count(max((timeline.calls for _, timeline in curves.lines), default=0))
     plot.set_points(*points_of(rows))
     scoreboard.set_rows(rows)
-    scoreboard.setFixedHeight(scoreboard.horizontalHeader().sizeHint().height() + (len(rows) + 1) * theme.row_height)
+    scoreboard.setFixedHeight(scoreboard.horizontalHeader().sizeHint().height() + len(rows) * theme.row_height + 4)
     unit = unit_of(curves.lines[0][1]) if curves.lines else "tokens"
     charts = row()
     for panel, share in (

@@ -47,7 +47,7 @@ class Results(QWidget):
         document.axis.range_changed.connect(self._follow_zoom)
         self.tradeoff.picked.connect(self._choose)
         self.scoreboard.row_chosen.connect(self._choose)
-        self.scoreboard.clicked.connect(lambda index: index.column() == MISSES and self.show_tab("misses"))
+        self.scoreboard.clicked.connect(lambda index: self.show_tab("misses") if index.column() == MISSES else None)
         self.scoreboard.row_opened.connect(lambda at: self.opened.emit(self._entries[at], "replay", 0, 0))
         self.scoreboard.customContextMenuRequested.connect(self._offer_menu)
         self.tabs.changed.connect(self.show_tab)
@@ -120,12 +120,15 @@ class Results(QWidget):
         def subtitle(drawn: int, usual: str) -> str:
             return f"{plural(scored - drawn, 'run')} in another unit left out" if drawn < scored else usual
 
+        basis = f"recorded: {recorded.basis(1)}" + ", strategies: simulated" * bool(self.board.specs)
         sent = f"{unit_of(recorded).capitalize()} sent at each call"
-        self._sizes.set_title(sent, subtitle(len(self.curves.lines), "red ticks: misses of the chosen run"))
+        self._sizes.set_title(sent, subtitle(len(self.curves.lines), f"{basis}; red ticks are the chosen run's misses"))
         self._front.subtitle.setText(subtitle(len(self.tradeoff.points), "lower left is better"))
         empty = "This recording holds no call to a model, so there is nothing to score."
         self._sizes.set_hint("" if self.curves.lines else "Scoring…" if recorded.calls else empty)
-        self.caution.setText(FIXED_ACTIONS if self.board.specs else "Cost is modelled, for input only.")
+        blind = any(not each.run.has_facts for each in rows if each.run.recorded)
+        cautions = [FIXED_ACTIONS] * bool(self.board.specs) + ["No miss can be seen: see Notes."] * blind
+        self.caution.setText(" ".join([*cautions, "Cost is modelled."]))
 
     def _show_chosen(self) -> None:
         chosen = self._chosen

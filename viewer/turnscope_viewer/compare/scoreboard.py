@@ -124,7 +124,9 @@ class Scoreboard(Table):
         rows = min(max(len(self.scores.rows), 3), self._most_rows)
         bar = self.horizontalScrollBar()
         height = self.horizontalHeader().sizeHint().height() + rows * theme.row_height
-        return QSize(600, height + (bar.sizeHint().height() if bar.maximum() else 0))
+        return QSize(
+            600, height + (bar.sizeHint().height() if self.horizontalHeader().length() > self.viewport().width() else 0)
+        )
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -1,5 +1,6 @@
 """The Compare screen, and what can be asked of it."""
 
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -65,9 +66,9 @@ class CompareScreen(QWidget):
             listed, forget = menu.addMenu("Saved"), menu.addMenu("Forget a saved one")
             listed.setToolTipsVisible(True)
             for name, spec in saved.items():
-                action = listed.addAction(button_text(name), lambda n=name, s=spec: self.adopt(s, n))
+                action = listed.addAction(button_text(name), partial(self.adopt, spec, name))
                 action.setToolTip(tooltip(spec))
-                forget.addAction(button_text(name), lambda n=name: self._store(user.remove_strategy, n))
+                forget.addAction(button_text(name), partial(self._store, user.remove_strategy, name))
         menu.popup(below(self.sidebar.add))
 
     def adopt(self, spec: str, name: str = "") -> Entry:
@@ -114,9 +115,9 @@ class CompareScreen(QWidget):
     def _hand_over(self, entry: Entry) -> None:
         """The document gets the timeline that is already here. It could not make one that asked a model itself."""
         document, timeline = self.document, entry.run.timeline if entry.run else None
-        if timeline and timeline.simulated and self.board.session is document.session and not self.board.busy(entry):
-            document.jobs.cancel("timeline")
-            document._adopt(document.session, timeline)
+        current = self.board.session is document.session and document.session.setup == document.setup
+        if timeline and timeline.simulated and current and not self.board.busy(entry):
+            document.use_timeline(timeline)
 
     def _follow(self) -> None:
         spec = self.document.cursor.spec
@@ -153,7 +154,8 @@ class CompareScreen(QWidget):
                 entry.name = name.strip()
                 self.board.changed.emit()
 
-        dialog = QInputDialog(self, windowTitle="Save the strategy")
+        dialog = QInputDialog(self)
+        dialog.setWindowTitle("Save the strategy")
         dialog.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         dialog.setLabelText("A name for it. It will be under Add, for every recording:")
         dialog.setTextValue(entry.name or entry.spec)

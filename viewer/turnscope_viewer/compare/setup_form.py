@@ -22,9 +22,9 @@ from turnscope_viewer.widgets.theme import theme
 
 _SOURCES = {
     "user": "",
-    "recording": "The limit is the recording's.",
-    "catalogue": "The limit is the model's, by the catalogue.",
-    "peak": "No limit is known: using the recording's peak.",
+    "recording": "From the recording.",
+    "catalogue": "From the catalogue of models.",
+    "peak": "None known: the recording's peak.",
 }
 _DEFAULT = Setup()
 
@@ -105,10 +105,14 @@ class SetupForm(QWidget):
         layout.setContentsMargins(9, 8, 6, 4)
         self.setLayout(layout)
 
+    def controls(self) -> list[QWidget]:
+        """In the order of the Tab key."""
+        usual = [self._toggle, self.limit, self.reserve, self.threshold, self.target, self.calls]
+        return [*usual, self.auto, self.counter, self.axon, self.pins, self.folder, self.prices, self.model]
+
     def refresh(self) -> None:
         setup, limit = self.document.setup, working_limit(self.document.recorded)
-        if limit.source != "user":
-            self.limit.setPlaceholderText(str(limit.size))
+        self.limit.setPlaceholderText("" if limit.source == "user" else str(limit.size))
         self.source.setText(_SOURCES[limit.source])
         self.source.setVisible(limit.source != "user")
         self._calls.setVisible(bool(setup.compact_at_calls) or self.calls.hasFocus() or not self._more.isHidden())

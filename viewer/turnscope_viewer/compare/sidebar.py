@@ -80,5 +80,5 @@ class Sidebar(Panel):
         """What is new would otherwise come last in the window."""
         cards = (self.cards[entry] for entry in self.board.entries if entry in self.cards)
         chain = [self.add, *(widget for card in cards for widget in card.controls())]
-        for first, second in pairwise(chain):
+        for first, second in pairwise([*chain, *self.setup.controls(), self.tune, self.export]):
             self.setTabOrder(first, second)

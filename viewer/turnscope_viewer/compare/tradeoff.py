@@ -1,6 +1,7 @@
 """The plot of cost against misses."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import NamedTuple
 
 from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
@@ -58,11 +59,13 @@ class Tradeoff(QWidget):
         self.setMouseTracking(True)
         self.setMinimumSize(200, 90)
 
-    def set_points(self, points: Sequence[Point], unit: CostUnit, front: Sequence[Point] = ()) -> None:
-        """The axes fit the points that are not minor, and minor ones beyond them are left out."""
+    def set_points(
+        self, points: Sequence[Point], unit: CostUnit, front: Sequence[Point] = (), reach: float = 1
+    ) -> None:
+        """The axes fit the points that are not minor, and `reach` misses. Minor points beyond are left out."""
         major = [point for point in points if not point.minor]
         cost, misses = max((p.cost for p in major), default=0), max((p.misses[1] for p in major), default=0)
-        self._most = (cost * 1.12 or 1, max(misses * 1.15, 1.15))
+        self._most = (cost * 1.12 or 1, max(misses, reach, 1) * 1.15)
         self.points = [p for p in points if p.cost <= self._most[0] and p.misses[1] <= self._most[1]]
         self._unit, self._front = unit, front
         self.setAccessibleDescription("; ".join(f"{point.name}: {self._figures(point)}" for point in major))
@@ -126,25 +129,38 @@ class Tradeoff(QWidget):
             painter.drawEllipse(high, radius + 3, radius + 3)
 
     def _paint_labels(self, painter: QPainter) -> None:
-        """Each goes to the nearest place beside its point that covers the least."""
-        px, named = theme.px, [point for point in self.points if point.label]
-        centres = [self.place(point.cost, point.misses[1]) for point in named]
-        taken = [QRectF(centre.x() - px(6), centre.y() - px(6), px(12), px(12)) for centre in centres]
-        bounds = self.plot.adjusted(2, -px(6), px(10), 0)
-        for point, centre in zip(named, centres, strict=True):
-            text, height = first_line(point.label, 26), px(14)
-            width = theme.metrics("small").horizontalAdvance(text) + 2
-            boxes = [
-                QRectF(x, min(centre.y() - height / 2, bounds.bottom() - height) + step * height, width, height)
-                for step in (0, -1, 1, -2, 2, -3, -4)
-                for x in (centre.x() + px(10), centre.x() - px(10) - width)
-            ]
-            box = min(boxes, key=lambda box: 3 * (not bounds.contains(box)) + sum(map(box.intersects, taken)))
+        """Where room is short they are cut, then left out: the colour and the tooltip still name the point."""
+        px = theme.px
+
+        def spot(point: Point, radius: int) -> QRectF:
+            centre = self.place(point.cost, point.misses[1])
+            return QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
+
+        taken = [spot(point, px(6)) for point in self.points if not point.minor]
+        dots = [spot(point, px(2)) for point in self.points if point.minor]
+        for point in (point for point in self.points if point.label):
+            centre = self.place(point.cost, point.misses[1])
+            free = [each for each in self._label_places(point.label, centre) if not any(map(each[1].intersects, taken))]
+            if not free:
+                continue
+            text, box = next((each for each in free[:6] if not any(map(each[1].intersects, dots))), free[0])
             taken.append(box)
-            if abs(box.center().y() - centre.y()) > height:
+            if abs(box.center().y() - centre.y()) > px(9):
                 painter.setPen(QPen(theme.color(point.tone, 0.5), 1))
                 painter.drawLine(centre, QPointF(min(max(centre.x(), box.left() - 2), box.right()), box.center().y()))
             paint_text(painter, box, text, point.tone, "small")
+
+    def _label_places(self, label: str, centre: QPointF) -> Iterator[tuple[str, QRectF]]:
+        """The best first."""
+        px, height = theme.px, theme.px(14)
+        bounds = self.plot.adjusted(2, -px(4), px(10), 0)
+        top = min(centre.y() - height / 2, bounds.bottom() - height)
+        for steps, letters in product(((0, -1, 1), (-2, 2, -3, -4)), (30, 18, 11)):
+            text = first_line(label, letters)
+            width = theme.metrics("small").horizontalAdvance(text) + 2
+            for step, x in product(steps, (centre.x() + px(11), centre.x() - px(11) - width)):
+                if bounds.contains(box := QRectF(x, top + step * height, width, height)):
+                    yield text, box
 
     def _figures(self, point: Point) -> str:
         return f"{money(point.cost, self._unit)}, calls with a miss: {miss_range(point.misses)}"

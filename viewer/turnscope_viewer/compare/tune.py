@@ -225,7 +225,8 @@ class TuneDialog(QDialog):
         self.sample.set("in-sample" if tuning and tuning.in_sample else "", "warning")
         self.sample.setToolTip(tooltip(IN_SAMPLE))
         points, front = _points(tuning) if tuning else ([], [])
-        self.plot.set_points(points, tuning.cost_unit if tuning else "usd", front)
+        reach = tuning.setting(RECORDED).calls_with_miss[1] + tuning.calls * BUDGETS[-1] / 100 if tuning else 1
+        self.plot.set_points(points, tuning.cost_unit if tuning else "usd", front, reach)
         if tuning:
             self.heading.setText(tuning.recommended.spec if tuning.recommended else "No setting fits")
             self.facts.setText("\n".join(_verdict(tuning)))

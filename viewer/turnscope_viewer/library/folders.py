@@ -87,7 +87,8 @@ class FoldersPanel(Panel):
             card.show_folder(folder, self._shelf)
         if new:
             items = (self._list.itemAt(number) for number in range(len(self._cards)))
-            chain = [self._added, *(card.tick for item in items if item and isinstance(card := item.widget(), _Card))]
+            listed = [item.widget() for item in items if item]
+            chain = [self._added, *(each.tick for each in listed if isinstance(each, _Card))]
             for before, after in pairwise(chain):
                 self.setTabOrder(before, after)
         for path, card in self._cards.items():

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from PySide6.QtCore import QEvent, Qt
+from PySide6.QtCore import QEvent, Qt, QTimer
 from PySide6.QtWidgets import QFileDialog, QStackedWidget, QWidget
 
 from turnscope.library.catalog import Row
@@ -44,6 +44,8 @@ class LibraryScreen(QWidget):
         self.hits.opened.connect(self._open_hit)
         self.hits.field.textChanged.connect(self._turn_page)
         shelf.changed.connect(self._refresh)
+        for page in (self.recordings, self.hits, self.welcome):
+            self.destroyed.connect(page.deleteLater)
 
     def focus_search(self) -> None:
         self.hits.field.setFocus()
@@ -66,7 +68,7 @@ class LibraryScreen(QWidget):
     def event(self, event: QEvent) -> bool:
         """Agents write while the user is elsewhere, so coming back looks for changes."""
         if event.type() in (QEvent.Type.Show, QEvent.Type.WindowActivate) and self.isVisible():
-            self.shelf.keep_up()
+            QTimer.singleShot(0, self, self.shelf.keep_up)
         return super().event(event)
 
     def _lay_out(self) -> None:
@@ -82,8 +84,6 @@ class LibraryScreen(QWidget):
         lists = splitter("library/lists", (self._pages, 1), vertical=True)
         for widget in (self.hits.field, self._visit, self._trouble, lists, self._footer):
             right.addWidget(widget, widget is lists)
-        for page in (self.recordings, self.hits, self.welcome):
-            self._pages.addWidget(page)
         lists.addWidget(self.skipped)
         lists.setSizes([2000, 1000])
 
@@ -102,7 +102,10 @@ class LibraryScreen(QWidget):
 
     def _turn_page(self) -> None:
         lists = self.hits if self.hits.query else self.recordings
-        self._pages.setCurrentWidget(lists if self.shelf.roots else self.welcome)
+        page = lists if self.shelf.roots else self.welcome
+        if self._pages.indexOf(page) < 0:  # only now, which shortens the pause when the screen is built
+            self._pages.addWidget(page)
+        self._pages.setCurrentWidget(page)
 
     def _open(self, row: Row) -> None:
         self._shell.open(row.path)
