@@ -76,6 +76,8 @@ def _serve(pipe: Any, preload: tuple[str, ...]) -> None:
     import signal
 
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    if hasattr(os, "nice"):
+        os.nice(5)  # With fewer cores than processes, the window comes first.
     tasks: SimpleQueue[tuple[bytes, threading.Event]] = SimpleQueue()
 
     def listen() -> None:

@@ -24,7 +24,7 @@ times = {}
 for name in registry.built_in():
     session.simulate(name)
     runs = []
-    for _ in range(3):
+    for _ in range(7):
         started = time.process_time()
         session.simulate(name)
         runs.append(time.process_time() - started)

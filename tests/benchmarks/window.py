@@ -2,7 +2,7 @@
 
 Each scene runs in a process of its own, started as `turnscope FILE` is, with real workers. It paints offscreen unless
 QT_QPA_PLATFORM says otherwise. `python window.py SCENE FILE` prints one scene's figures, in seconds, both by the wall
-clock and as CPU time of the window's thread.
+clock and as CPU time of the window's thread. Qt is imported late, since each worker imports this file.
 """
 
 import json
@@ -123,6 +123,9 @@ def moving(stage):
 
 
 def working(stage):
+    from PySide6.QtTest import QTest
+    from PySide6.QtWidgets import QLineEdit, QTableView
+
     yield stage.idle()
     document = stage.window.document
     document.go(call=document.recorded.calls // 2)
@@ -132,6 +135,38 @@ def working(stage):
         document.go(spec=spec)
         yield stage.idle()
         assert document.timeline.simulated
+    stage.phase = "searching"
+    for text in ("checkpoint", "the", "no such text"):
+        box = stage.window.top_bar.findChild(QLineEdit)
+        box.clear()
+        QTest.keyClicks(box, text)
+        yield stage.idle()
+        assert bool(stage.window.page.debugger.findChild(QTableView).model().rowCount()) == (text != "no such text")
+    stage.phase = "comparing"
+    stage.window.show_view("compare")
+    yield stage.idle()
+    assert all(entry.run.scores for entry in stage.window.page.board.entries)
+
+
+def tweaking(stage):
+    """From a key press in a card to the painted result, for each default card."""
+    from PySide6.QtCore import Qt
+    from PySide6.QtTest import QTest
+    from PySide6.QtWidgets import QLineEdit
+
+    yield stage.idle()
+    screen = stage.window.show_view("compare")
+    yield stage.idle()
+    for entry in screen.board.entries[1:]:
+        field = screen.sidebar.cards[entry].findChildren(QLineEdit)[-1 if entry.spec.startswith("window") else 1]
+        for _ in range(20):
+            before, since = entry.result, stage.now()
+            QTest.keyClick(field, Qt.Key.Key_Up)
+            yield lambda entry=entry, before=before: entry.result is not before
+            stage.paint()
+            stage.note(entry.spec.partition("(")[0], since)
+            assert entry.run.scores
+            yield stage.idle(0.1)
 
 
 def long_line(stage):
@@ -144,7 +179,7 @@ def long_line(stage):
     assert len(inspector.text.findChild(type(inspector.text._first.code)).text()) >= 5_000_000
 
 
-SCENES = {scene.__name__: scene for scene in (opening, moving, working, long_line)}
+SCENES = {scene.__name__: scene for scene in (opening, moving, working, tweaking, long_line)}
 
 
 def play(scene, path):
@@ -193,6 +228,9 @@ def rows(folder):
     gaps["showing a 5 MB single-line result"] = measured("long_line", inputs.long_line(folder))["long line"][-1]
     for name, gap in gaps.items():
         yield f"Longest event-loop gap while {name}", "100 ms", f"{gap:.0f} ms"
+    changes = measured("tweaking", inputs.REAL_500_CALLS)
+    figures = "; ".join(f"`{name}` {statistics.median(times):.0f} ms" for name, times in changes.items())
+    yield "A parameter change on a real 471-call recording, repainted: median", "200 ms", figures
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Starting Qt without letting it abort: a missing library or display gets a message instead."""
 
+import builtins
 import ctypes
 import os
 import sys
@@ -72,6 +73,8 @@ def application(*, offscreen: bool = False) -> "QApplication":
     except ImportError as error:
         needed = QT_LIBRARIES | (X11_LIBRARIES if "xcb" in platforms else {})
         raise _lacking(needed) or TurnscopeError(f"Qt cannot be loaded: {error}") from None
+    # PySide hooks `import` to read each module's source for `__feature__`, which we never use. It doubles their cost.
+    builtins.__import__ = getattr(builtins, "__orig_import__", builtins.__import__)
     if isinstance(running := QApplication.instance(), QApplication):
         return running
     # Qt aborts when it has no platform, so it is given one that always starts, and we look at which it took.

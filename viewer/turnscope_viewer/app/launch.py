@@ -23,11 +23,14 @@ if TYPE_CHECKING:
 
 PRELOAD = ("turnscope.loading.follow", "turnscope.context.recorded")
 _WARM_UP = (
-    "numpy.ma", "pydantic_core", "pydantic.fields", "turnscope.events.base", "turnscope.events.turn",
-    "turnscope.strategies.spec", "markdown_it", "pygments.lexer", "turnscope.loading.follow",
-    "turnscope.library.search", "turnscope_viewer.library.screen",
+    "numpy.ma", "markdown_it", "pygments.lexer", ".replay.transcript", ".replay.inspector", ".replay.screen",
+    "pydantic_core", "pydantic.fields", "turnscope.events.base", "turnscope.events.turn", "turnscope.strategies.spec",
+    "turnscope.loading.follow", ".diff.screen", "turnscope.library.search", ".library.screen",
+    "turnscope.strategies.actx.truncate", "turnscope.strategies.actx.summarize", "turnscope.strategies.axon.pruning",
+    "turnscope.strategies.digest", "turnscope.strategies.ax.distill", "turnscope.analysis.compare", ".compare.cards",
+    ".compare.screen",
 )  # fmt: skip
-"""What the screens will need, in steps that are each too short to be felt."""
+"""What the screens will need, Replay first, in steps that are each too short to be felt."""
 
 
 def run(
@@ -105,15 +108,16 @@ def run(
 
 
 def _warm_up(window: "MainWindow", modules: Iterator[str]) -> None:
-    """Import one module in each turn of the event loop, from the first paint on."""
+    """Import one module in each turn of the event loop, from the first paint on, but not while a screen arrives."""
     from PySide6.QtCore import QTimer
 
-    if window.started:
+    free = window.started and not window.arrival
+    if free:
         if (module := next(modules, None)) is None:
             gc.freeze()  # Modules never become garbage, and looking through them is most of a collection's pause.
             return
-        import_module(module)
-    QTimer.singleShot(1 if window.started else 20, window, lambda: _warm_up(window, modules))
+        import_module(module, "turnscope_viewer")
+    QTimer.singleShot(1 if free else 20, window, lambda: _warm_up(window, modules))
 
 
 def _descend(

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -53,6 +54,8 @@ class MainWindow(QMainWindow):
         """The view that is shown, if it is one that needs no document."""
         self._screens: dict[tuple[Document | None, str], QWidget] = {}
         self._announced: tuple[Document | None, bool] = (None, False)
+        self.arrival: list[Callable[[], object]] = []
+        """The steps that are left until a loaded recording's screen is in sight."""
         self._lay_out()
         self.setWindowIcon(app_icon())
         self.setAcceptDrops(True)
@@ -248,6 +251,23 @@ class MainWindow(QMainWindow):
         self.setCentralWidget(central)
         self.setStatusBar(self.status)
 
+    def _follow_document(self) -> None:
+        """The screen that takes over from loading is imported, built and shown in separate turns of the event loop."""
+        arrived = self.page is self._loading and self.current and self.current.ready
+        if not arrived or self.workers.runner.inline:
+            self.refresh()
+        elif not self.arrival:
+            self.arrival = [partial(load, VIEWS[self.view].screen), self._page, self.refresh, self.update]
+            QTimer.singleShot(1, self, self._arrive)
+
+    def _arrive(self) -> None:
+        try:
+            self.arrival[0]()
+        finally:
+            del self.arrival[0]
+            if self.arrival:
+                QTimer.singleShot(1, self, self._arrive)
+
     def _page(self) -> QWidget:
         document = None if self._own_view else self.current
         if not self.view:
@@ -280,7 +300,7 @@ class MainWindow(QMainWindow):
 
     def _add(self, document: Document) -> Document:
         self.documents.append(document)
-        document.state_changed.connect(self.refresh)
+        document.state_changed.connect(self._follow_document)
         document.said.connect(self.say)
         document.jobs.failed.connect(self.report)
         document.subagent_requested.connect(lambda row: self._open_subagent(document, row))

@@ -18,7 +18,7 @@ from turnscope_viewer.replay.inspector import Inspector
 from turnscope_viewer.replay.pieces import Link
 from turnscope_viewer.replay.transcript import TranscriptView
 from turnscope_viewer.widgets.controls import LinkButton
-from turnscope_viewer.widgets.panel import Panel, column, splitter
+from turnscope_viewer.widgets.panel import Panel, column, divide, splitter
 from turnscope_viewer.widgets.text import open_link
 from turnscope_viewer.widgets.theme import theme
 
@@ -39,10 +39,11 @@ class ReplayScreen(QWidget):
         happened = self._happened = Panel("Transcript", "what happened", self.transcript)
         if document.parent_document:
             happened.add_header(LinkButton("Back to the parent agent", lambda: shell.close_document(document)))
-        panes = splitter(
-            "replay-columns", (self.debugger, 33), (happened, 33), (self.context, 39), (self.inspector, 28)
-        )
-        self.setLayout(column(splitter("replay", (self.budget, 27), (panes, 73), vertical=True)))
+        # From the outside in: Qt restyles everything in a widget each time that it gets a new parent.
+        halves, panes = splitter("replay", vertical=True), splitter("replay-columns")
+        self.setLayout(column(halves))
+        divide(halves, (self.budget, 27), (panes, 73))
+        divide(panes, (self.debugger, 33), (happened, 33), (self.context, 39), (self.inspector, 28))
         self.debugger.hide()
         self.debugger.close_requested.connect(self.close_debugger)
         self.inspector.add_section(NoteSection(shell, document, self.inspector))

@@ -80,7 +80,7 @@ def _write_numbered(document: QTextDocument, text: str, language: str, own: re.P
     """The text's own line numbers stand apart in a column, and are not taken for code."""
     found = [(own.match(line), line) for line in printable(text).split("\n")]
     digits = max(len(match[1]) if match else 0 for match, _ in found)
-    numbers = iter([f"{match[1] if match else '':>{digits}} " for match, _ in found])
+    numbers = iter([f"{match[1] if match else '':>{digits}}\N{NO-BREAK SPACE}" for match, _ in found])
     cursor, paragraph, faint = QTextCursor(document), QTextBlockFormat(), QTextCharFormat()
     indent = theme.metrics("mono").horizontalAdvance("0" * (digits + 1))
     paragraph.setTextIndent(-indent)

@@ -42,6 +42,7 @@ class BudgetChart(CallChart):
         self.recorded: Timeline | None = None
         self.overlay: Timeline | None = None
         self._labels = labels
+        self._stacked: tuple[object, QImage] = (None, QImage())
 
     def minimumSizeHint(self) -> QSize:
         return QSize(0, theme.px(112 if self._labels else 88))
@@ -59,13 +60,18 @@ class BudgetChart(CallChart):
         self.top = max(peak * 1.03, limits.max() * limit_fits)
         self.paint_value_axis(painter)
         self.paint_call_axis(painter)
-        painter.drawImage(self.plot, self._stack(recorded))
-        if self.axis.last - self.axis.first < self.plot.width():  # An outline of denser calls would hide the bands.
+        setting = (recorded, self.plot, self.devicePixelRatioF(), self.axis.first, self.axis.last, self.top, theme.dark)
+        if self._stacked[0] != setting:
+            self._stacked = setting, self._stack(recorded)
+        painter.drawImage(self.plot, self._stacked[1])
+        if sparse := self.axis.last - self.axis.first < self.plot.width():  # else an outline would hide the bands
             painter.setOpacity(0.8 if theme.dark else 0.5)
             self.paint_curve(painter, recorded.sizes, "text", 1)
             painter.setOpacity(1)
         if overlay:
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing, sparse)
             self.paint_curve(painter, overlay.sizes, "panel", 4)
+            painter.setRenderHint(QPainter.RenderHint.Antialiasing)
             self.paint_curve(painter, overlay.sizes, SIMULATED, 2)
         self._paint_limits(painter, recorded, limit_fits)
         self._paint_pressure(painter, recorded)

@@ -40,11 +40,15 @@ def splitter(name: str, *parts: tuple[QWidget, int], vertical: bool = False) -> 
     result.setObjectName(name)
     result.setHandleWidth(GAP)
     result.setChildrenCollapsible(False)
-    for widget, _ in parts:
-        result.addWidget(widget)
-    total = sum(share for _, share in parts)
-    result.setSizes([10_000 * share // total for _, share in parts])
+    divide(result, *parts)
     return result
+
+
+def divide(room: QSplitter, *parts: tuple[QWidget, int]) -> None:
+    for widget, _ in parts:
+        room.addWidget(widget)
+    total = sum(share for _, share in parts)
+    room.setSizes([10_000 * share // total for _, share in parts])
 
 
 class Hint(Label):
