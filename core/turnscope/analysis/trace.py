@@ -59,7 +59,7 @@ class Stretch(NamedTuple):
     @property
     def story(self) -> str:
         """One phrase, such as `removed by compaction 1 (automatic, recorded)`."""
-        about = ", ".join(filter(None, (self.reason, self.basis)))
+        about = ", ".join(word for word in (self.reason, self.basis) if word and word != "compaction")
         cause = f"compaction {self.compaction} ({about})" if self.compaction else about
         if self.event == "left":
             verb = "removed" if self.level == "absent" else "hidden"

@@ -50,6 +50,7 @@ class Saved(QObject):
     def pin(self, query: Query, pinned: bool) -> None:
         """If it cannot be saved, it still holds until the recording is closed."""
         self.watches = [other for other in self.watches if other != query] + [query] * pinned
+        self.changed.emit()
         self._write(user.add_watch if pinned else user.remove_watch, *astuple(query))
 
     def _write(self, change: Callable[..., object], *values: object) -> None:

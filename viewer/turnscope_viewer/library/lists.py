@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QIcon, QKeyEvent
-from PySide6.QtWidgets import QLineEdit
+from PySide6.QtWidgets import QLineEdit, QToolButton
 
 from turnscope_viewer.widgets.icons import icon
 from turnscope_viewer.widgets.table import RowsModel, Table
@@ -25,7 +25,8 @@ class Field(QLineEdit):
         self.setMaxLength(500)
         self._mark = self.addAction(QIcon(), QLineEdit.ActionPosition.LeadingPosition)
         self._empty = self.addAction(QIcon(), QLineEdit.ActionPosition.TrailingPosition)
-        self._empty.setText("Clear")
+        for button, name in zip(self.findChildren(QToolButton), ("Search", "Clear"), strict=True):
+            button.setAccessibleName(name)
         self._empty.setVisible(False)
         self._empty.triggered.connect(self.clear)
         self.textChanged.connect(lambda text: self._empty.setVisible(bool(text)))

@@ -11,7 +11,7 @@ from turnscope_viewer.replay.pictures import Pictures
 from turnscope_viewer.widgets.icons import paint_icon
 from turnscope_viewer.widgets.paint import CENTER, paint_text
 from turnscope_viewer.widgets.table import Index, Role, Table
-from turnscope_viewer.widgets.text import tooltip
+from turnscope_viewer.widgets.text import plain, tooltip
 from turnscope_viewer.widgets.theme import theme
 
 _ROOT = QModelIndex()
@@ -30,7 +30,7 @@ class _Model(QAbstractTableModel):
 
     def data(self, index: Index, role: int = Role.DisplayRole) -> Any:
         if role == Role.DisplayRole:
-            return self._view.words(index.row())
+            return plain(self._view.words(index.row()))
         return tooltip(self._view.explain(index.row())) if role == Role.ToolTipRole else None
 
 

@@ -75,9 +75,6 @@ class TranscriptView(QAbstractScrollArea):
         )
         self.viewport().update()
 
-    def visible_text(self) -> str:
-        return "\n".join(self.pages.text_of(row) for row, _ in self.anchor.in_sight())
-
     def choose(self, row: int) -> None:
         """Make a row the chosen one, here and in the other panes."""
         self.chosen, block = row, self.pages.cards.block_of(row)

@@ -7,7 +7,7 @@ from PySide6.QtGui import QPainter
 
 from turnscope.context.log import Block
 from turnscope.context.timeline import Entry, Timeline
-from turnscope.text import short_number
+from turnscope.text import printable, short_number
 from turnscope_viewer.widgets.paint import corner_and_size, paint_box, paint_swatch, paint_words
 from turnscope_viewer.widgets.previews import gist_first, past_the_tag, readable, says_nothing
 from turnscope_viewer.widgets.theme import theme
@@ -48,7 +48,8 @@ class BlockRow:
     def __str__(self) -> str:
         """For `DisplayRole`, which screen readers, copying and tests read."""
         size = None if self.size is None else short_number(self.size)
-        return " ".join(str(part) for part in (self.number, self.label, self.preview, size) if part is not None)
+        parts = (self.number, self.label, self.preview, size)
+        return printable(" ".join(str(part) for part in parts if part is not None))
 
 
 def preview_of(block: Block, timeline: Timeline | None = None) -> str:

@@ -1,0 +1,58 @@
+"""What did the model see at this call, and what filled the window?"""
+
+import pytest
+from PySide6.QtWidgets import QComboBox, QTableView
+
+from support import data, terminal, ui
+from turnscope.text import short_number
+from turnscope_assets import DEMO
+
+REAL = [
+    "claude-code/long-two-compactions.jsonl", "codex/rollout-long-0.118.jsonl", "pi/before-compaction.jsonl",
+    "axon/tally.trace.jsonl",
+]  # fmt: skip
+
+
+def test_choosing_a_strategy_shows_its_breadcrumbs_as_simulated(window, demo):
+    demo.go(call=42)
+    assert "Outside the window" not in ui.text_of(window.page.context)
+    box = ui.find(window, "Timeline", QComboBox)
+    box.activated.emit(box.findData("window(blocks=30)"))
+    ui.settle()
+    assert all(words in ui.text_of(window.page.context) for words in ("Outside the window: breadcrumbs", "simulated"))
+    ui.click_row(ui.find(window, "Blocks in the context"), "parked")
+    ui.click(window, "Both")
+    assert ui.find(window, "Text as sent").text().startswith("[#m")
+    assert ui.find(window, "Block text").text() == demo.log.text(demo.cursor.block)
+
+
+def test_a_block_s_life_names_each_change_and_its_cost(window, demo):
+    demo.go(call=42, block=11)
+    ui.settle()
+    facts, life = ui.find(window, "Facts").toPlainText(), terminal.run_json("block", DEMO, 11)
+    assert "Entered\ncall 4" in facts and "Summarized\ncall 27" in facts and "call 59, read again" in facts
+    assert f"{short_number(life['total'])} tokens over 23 calls" in facts
+    ui.click(window, "Raw line")
+    assert '"action:complete"' in ui.find(window, "Block text").text()
+
+
+@pytest.mark.parametrize("name", REAL)
+def test_what_fills_the_window_down_to_the_heaviest_block(window, name):
+    document = ui.open_recording(window, data.real(name), call=40)
+    ui.press(window, "W")
+    table = ui.find(window, "What fills the window", QTableView)
+    lines = [cells[0] for cells in ui.rows(table)]
+    assert lines[0] == "By kind, at call 40" and {"By tool", "By file"} < set(lines)
+    ui.click_row(table, next(number for number, line in enumerate(lines) if line.startswith("Heaviest")) + 1)
+    assert document.snapshot.find(document.cursor.block).size == document.snapshot.sizes.max()
+
+
+def test_axon_s_prunes_show_what_was_parked_and_rejected(window):
+    document = ui.open_recording(window, data.real("axon/tally.trace.jsonl"))
+    marks = [*document.recorded.compactions, *document.recorded.failures]
+    shown = []
+    for mark in marks:
+        document.go(call=mark.call)
+        shown.append(ui.text_of(ui.find(window, "Figures of the call")))
+    assert any("Parked m" in text and "Rejected m" in text and "Own count" in text for text in shown)
+    assert any("failed" in text for text in shown)
