@@ -1,6 +1,7 @@
 """What happened."""
 
 import base64
+from itertools import pairwise
 
 import pytest
 from PySide6.QtCore import QBuffer, QPoint, Qt
@@ -37,7 +38,7 @@ def test_stepping_by_event_shows_text_growing_and_a_tool_running(window, demo):
     for _ in range(40):
         ui.press(window, "Right")
         seen.append(at_the_cursor(window))
-    assert any(later.startswith(earlier) and later != earlier for earlier, later in zip(seen, seen[1:], strict=False))
+    assert any(later.startswith(earlier) and later != earlier for earlier, later in pairwise(seen))
     states = [text for text in seen if text.startswith("list_files")]
     assert "pending" in states[0] and any("running" in text for text in states) and "README.md" in states[-1]
     back = []
