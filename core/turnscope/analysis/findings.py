@@ -152,8 +152,8 @@ def _rebuilds(timeline: Timeline, recorded: Timeline) -> Iterator[Finding]:
         breaks.sort(key=lambda found: -found.rewritten)
         yield Finding(
             "cache_rebuild",
-            f"The prompt cache was rebuilt at {plural(len(breaks), 'call')}",
-            f"Likely cause: {cause}. This much was written again, by the model of the cache.",
+            f"Cache rebuilt at {plural(len(breaks), 'call')}. Likely cause: {cause}",
+            "This much was written again, by the model of the cache.",
             sum(found.rewritten for found in breaks),
             [Evidence(found.call, found.block) for found in breaks],
         )

@@ -77,7 +77,7 @@ def test_findings_name_their_cost_and_evidence(tmp_path):
 
 def test_a_real_run_shows_why_its_cache_was_rebuilt():
     found = run_json("findings", real("claude-code/long-microcompact.jsonl"))["findings"]
-    assert any(f["kind"] == "cache_rebuild" and "microcompaction" in f["detail"] for f in found)
+    assert any(f["kind"] == "cache_rebuild" and "microcompaction" in f["title"] for f in found)
     assert "Costs are estimated" in run("findings", DEMO, "-s", "mask").stdout
 
 

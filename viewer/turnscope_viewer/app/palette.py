@@ -37,7 +37,7 @@ class Palette(QDialog):
         self.model = RowsModel[Action](
             [
                 Column("Command", lambda action: action.title),
-                Column("Menu", _menu, 70, tone=lambda _: "muted"),
+                Column("Menu", _menu, 95, tone=lambda _: "muted"),
                 Column("Keys", shown_keys, 190, number=True, tone=lambda _: "muted"),
             ]
         )

@@ -48,7 +48,8 @@ class _States(QAbstractTableModel):
         self.endResetModel()
 
     def block_row(self, number: int) -> BlockRow:
-        return BlockRow.of(self.snapshots[0].timeline.block(int(self.ids[number])))
+        timeline = self.snapshots[0].timeline
+        return BlockRow.of(timeline.block(int(self.ids[number])), timeline)
 
     def state(self, index: Index) -> str:
         code = self.states[index.column() - 1, self.ids[index.row()]]

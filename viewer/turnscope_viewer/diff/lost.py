@@ -66,7 +66,8 @@ def _item(lost: Lost, mono: bool = True) -> Item:
 
 
 def _items(found: Losses) -> Iterator[Item]:
-    needed = [_item(fact) for fact in found.facts if fact.needed_call]
+    missed = [_item(fact) for fact in found.facts if fact.missed]
+    needed = [_item(fact) for fact in found.facts if fact.needed_call and not fact.missed]
     others = [_item(fact) for fact in found.facts if not fact.needed_call]
     rereads = [
         Item(
@@ -80,8 +81,9 @@ def _items(found: Losses) -> Iterator[Item]:
     ]
     unlisted = found.fact_count - len(found.facts)
     for title, items in (
-        ("Needed later", needed),
+        ("Needed while gone", missed),
         ("Files read again", rereads),
+        ("Used once it was back", needed),
         ("The user's messages", [_item(message, mono=False) for message in found.messages]),
         (f"Other facts, less {unlisted:,} not listed" if unlisted else "Other facts", others),
     ):

@@ -45,6 +45,10 @@ class _Model(QAbstractTableModel):
         position = line.left if column == LEFT else line.right
         return self.diff.row(position)[column == RIGHT] if self.diff and position >= 0 else None
 
+    def block_row(self, entry: Entry, column: int) -> BlockRow:
+        assert self.diff
+        return BlockRow.of(entry, (self.diff.after if column == RIGHT else self.diff.before).timeline)
+
     def words(self, row: int, column: int) -> str:
         """For a cell with no block: a fold, or what became of the block opposite."""
         line = self.lines[row]
@@ -59,10 +63,11 @@ class _Model(QAbstractTableModel):
         if index.column() == GUTTER or role not in (Role.DisplayRole, Role.ToolTipRole):
             return None
         entry = self.entry(index.row(), index.column())
+        row = entry and self.block_row(entry, index.column())
         if role == Role.DisplayRole:
-            return str(BlockRow.of(entry)) if entry else self.words(index.row(), index.column())
+            return str(row) if row else self.words(index.row(), index.column())
         why = f": {entry.change.reason} ({entry.change.basis})" if entry and entry.change else ""
-        return entry and tooltip(BlockRow.of(entry).preview, f"Block {entry.block.id}, {entry.state}{why}")
+        return entry and row and tooltip(row.preview, f"Block {entry.block.id}, {entry.state}{why}")
 
 
 class _Delegate(QStyledItemDelegate):
@@ -74,7 +79,8 @@ class _Delegate(QStyledItemDelegate):
         if index.column() == GUTTER:
             self._paint_ribbon(painter, rect, line)
         elif entry := model.entry(index.row(), index.column()):
-            paint_block_row(painter, rect, BlockRow.of(entry), model.largest, selected=selected, tint=line.tone)
+            row = model.block_row(entry, index.column())
+            paint_block_row(painter, rect, row, model.largest, selected=selected, tint=line.tone)
         elif words := model.words(index.row(), index.column()):
             paint_row_background(painter, rect, selected=selected and bool(line.fold), tint=line.fold and line.tone)
             paint_text(painter, rect, words, "muted" if line.fold else "faint", align=CENTER)
