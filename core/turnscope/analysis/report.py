@@ -90,16 +90,6 @@ def render(comparison: Comparison, path: Path) -> bytes:
     return written(comparison).encode()
 
 
-def write_report(comparison: Comparison, path: str | os.PathLike[str]) -> None:
-    path = Path(path)
-    check_target(path, [run.file for run in comparison.runs])
-    content = render(comparison, path)
-    try:
-        path.write_bytes(content)
-    except OSError as error:
-        raise TurnscopeError(f"{path} cannot be written: {error.strerror}.") from None
-
-
 def _about(comparison: Comparison, run: Run) -> dict[str, Any]:
     assert run.timeline
     log = run.timeline.log

@@ -78,9 +78,6 @@ class Facts:
         users: Ints = self.use_block[self.use_fact == fact]
         return users
 
-    def held_by(self, block: int) -> list[str]:
-        return [self.names[fact] for fact in self.held_fact[self.held_block == block]]
-
 
 def facts_of(log: Log) -> Facts:
     return log.derived("facts", lambda: _gather(log), keep=True)

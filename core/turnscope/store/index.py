@@ -4,6 +4,7 @@ A file is only ever added to, and has a name of its own, so any number of proces
 wrong with one, the remedy is to delete it.
 """
 
+import glob
 import hashlib
 import os
 import pickle
@@ -134,8 +135,9 @@ def cap() -> int:
 
 
 def _files() -> list[tuple[float, int, Path]]:
-    found = []
-    for path in cache_folder("index").glob("*/*.sqlite"):
+    found, folder = [], cache_folder("index")
+    # Path.glob would raise if another process deleted a folder meanwhile.
+    for path in map(folder.joinpath, glob.iglob("*/*.sqlite", root_dir=folder)):
         with suppress(OSError):
             status = path.stat()
             found.append((status.st_mtime, status.st_size, path))

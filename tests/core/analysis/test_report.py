@@ -8,9 +8,10 @@ import pytest
 
 from support.tool_runs import tool_run
 from turnscope.analysis.compare import Comparison, Run, compare
-from turnscope.analysis.report import as_csv, as_html, write_report
+from turnscope.analysis.report import as_csv, as_html
 from turnscope.analysis.report_charts import Frame
 from turnscope.errors import TurnscopeError
+from turnscope_viewer.compare.work import write
 
 MARKUP = '<script>alert(1)</script><img src="x.png">'
 
@@ -68,4 +69,4 @@ def test_a_long_curve_keeps_its_peak():
 @pytest.mark.parametrize(("name", "message"), [("report.pdf", r"\.html"), ("absent/report.csv", "cannot be written")])
 def test_a_bad_target_is_explained(comparison, tmp_path, name, message):
     with pytest.raises(TurnscopeError, match=message):
-        write_report(comparison, tmp_path / name)
+        write(comparison, tmp_path / name)

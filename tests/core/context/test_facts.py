@@ -41,7 +41,6 @@ def test_a_fact_comes_from_outside_and_is_used_later():
     assert facts.names == ["found_in_result"]
     assert (facts.origins.tolist(), facts.holders(0).tolist(), facts.uses(0).tolist()) == ([3], [3, 4, 5], [4])
     assert facts.use_call.tolist() == [2]
-    assert facts.held_by(3) == ["found_in_result"]
 
 
 def test_the_working_folder_is_no_fact():

@@ -1,3 +1,4 @@
+import os
 import pickle
 import shutil
 import stat
@@ -48,6 +49,20 @@ def test_the_cap_removes_the_least_recently_used(monkeypatch, tmp_path):
     sessions = [turnscope.open(shutil.copy(DEMO, tmp_path / f"{n}.jsonl")) for n in range(5)]
     assert 0 < index.size() <= 1_000_000
     assert sessions[-1].log.index.path.exists()
+
+
+def test_another_process_may_delete_a_folder_while_the_index_is_listed(monkeypatch, tmp_path):
+    doomed = turnscope.open(shutil.copy(DEMO, tmp_path)).log.index.path.parent
+    scandir = os.scandir
+
+    def racing(path):
+        if str(path) == str(doomed):
+            doomed.rename(tmp_path / "gone")
+        return scandir(path)
+
+    monkeypatch.setattr(os, "scandir", racing)
+    assert turnscope.open(DEMO).stats()["calls"] == 70
+    assert not doomed.exists()
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX permissions")
