@@ -22,6 +22,8 @@ from turnscope.errors import TurnscopeError
 GRACE = 0.25
 """Seconds that a cancelled job has to stop by itself, which keeps its worker warm, before it is killed."""
 _PROGRESS_EVERY = 0.05
+_LONG_PICKLING = 0.02
+"""After a job that took this long to send, the next waits for a later `poll`, so that a window can paint between."""
 
 _channel: Callable[[str, Any], None] | None = None
 _last_progress = 0.0
@@ -175,6 +177,7 @@ class Runner:
     _waiting: deque[Job] = field(default_factory=deque)
     _pool: list[_Worker] = field(default_factory=list)
     _inbox: SimpleQueue[tuple[_Worker, bytes]] = field(default_factory=SimpleQueue)
+    _resting_until: float = 0.0
 
     def submit(
         self,
@@ -240,7 +243,7 @@ class Runner:
             job._tell(*_perform(lambda: job.function(*job.arguments), channel))
 
     def _dispatch(self) -> None:
-        while self._waiting and not self.inline:
+        while self._waiting and not self.inline and time.monotonic() >= self._resting_until:
             if not self._waiting[0].active:
                 self._waiting.popleft()
                 continue
@@ -250,9 +253,11 @@ class Runner:
                 if len(self._pool) >= self.workers or any(w.job and w.job.cancelled_at for w in self._pool):
                     return
                 worker = self._start_worker()
-            job = self._waiting.popleft()
+            job, began = self._waiting.popleft(), time.monotonic()
             worker.outbox.put(pickle.dumps((job.function, job.arguments), pickle.HIGHEST_PROTOCOL))
             worker.job, worker.told_to_stop = job, False
+            if time.monotonic() - began > _LONG_PICKLING:
+                self._resting_until = time.monotonic() + _LONG_PICKLING
 
     def _deliver(self, worker: _Worker, message: bytes) -> None:
         job = worker.job

@@ -174,14 +174,17 @@ class Timeline:
     @property
     def pressures(self) -> Ints:
         """For each call made, an index into PRESSURES; -1 with no limit. A recorded pressure wins."""
-        limits = self.limits
-        fixed = self._fixed if self.limit and self.limit.source == "recording" else 0
-        used = (self.sizes[:-1] - fixed) / np.maximum(limits - fixed - self.reserve, 1)
+        return self._pressures(slice(self.calls))
+
+    def _pressures(self, calls: slice) -> Ints:
+        limits, recorded = self.limits[calls], self._recorded_pressures[calls]
+        fixed = self._fixed[calls] if self.limit and self.limit.source == "recording" else 0
+        used = (self.sizes[calls] - fixed) / np.maximum(limits - fixed - self.reserve, 1)
         levels = np.where(limits > 0, np.digitize(used, (WATCH, CRITICAL)), -1)
-        return levels if self.simulated else np.where(self._recorded_pressures >= 0, self._recorded_pressures, levels)
+        return levels if self.simulated else np.where(recorded >= 0, recorded, levels)
 
     def pressure(self, call: int) -> Pressure | None:
-        level = self.pressures[call - 1] if call <= self.calls else -1
+        level = self._pressures(slice(call - 1, call))[0] if 0 < call <= self.calls else -1
         return PRESSURES[level] if level >= 0 else None
 
     def basis(self, call: int) -> SizeBasis:

@@ -17,7 +17,7 @@ from turnscope_viewer.compare.tradeoff import Tradeoff, points_of
 from turnscope_viewer.widgets.budget import unit_of
 from turnscope_viewer.widgets.chart import CallAxis
 from turnscope_viewer.widgets.controls import LinkButton, Segmented
-from turnscope_viewer.widgets.panel import Panel, column, row, splitter
+from turnscope_viewer.widgets.panel import Panel, column, divide, row, splitter
 from turnscope_viewer.widgets.text import Label, plain
 
 _TABS = {"blocks": "Blocks", "misses": "Misses", "notes": "Notes"}
@@ -87,10 +87,11 @@ class Results(QWidget):
         self._details = Panel("Blocks", content=self._stack)
         self._details.add_header(self.differing)
         self._details.add_header(self.tabs)
-        below = QWidget()
+        below, charts, halves = QWidget(), splitter("compare.charts"), splitter("compare.results", vertical=True)
+        self.setLayout(column(halves))
+        divide(halves, (charts, 29), (below, 71))
+        divide(charts, (self._sizes, 67), (self._front, 33))
         below.setLayout(column(scores, self._details))
-        charts = splitter("compare.charts", (self._sizes, 67), (self._front, 33))
-        self.setLayout(column(splitter("compare.results", (charts, 29), (below, 71), vertical=True)))
 
     def show_tab(self, name: str) -> None:
         self.tabs.set_value(name)

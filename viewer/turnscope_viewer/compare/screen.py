@@ -17,7 +17,7 @@ from turnscope_viewer.compare.board import Board, Entry
 from turnscope_viewer.compare.cards import below, list_strategies, passing_menu
 from turnscope_viewer.compare.results import Results
 from turnscope_viewer.compare.sidebar import Sidebar
-from turnscope_viewer.widgets.panel import column, splitter
+from turnscope_viewer.widgets.panel import column, divide, splitter
 from turnscope_viewer.widgets.text import button_text, tooltip
 
 if TYPE_CHECKING:
@@ -36,8 +36,8 @@ class CompareScreen(QWidget):
         self._met = {""}
         """The specs that the cursor has been on. Each gets a card once, so one that is removed stays away."""
         self.sidebar, self.results = Sidebar(self.board), Results(self.board)
-        sides = splitter("compare", (self.sidebar, 18), (self.results, 82))
-        self.setLayout(column(sides))
+        self.setLayout(column(sides := splitter("compare")))
+        divide(sides, (self.sidebar, 18), (self.results, 82))
         self.sidebar.add.clicked.connect(self.add_strategy)
         self.sidebar.tune.clicked.connect(self.tune)
         self.sidebar.export.clicked.connect(self.export_report)

@@ -109,17 +109,20 @@ class BudgetChart(CallChart):
         shown = self.in_sight(timeline.sizes[:-1])
         bands = bands_of(timeline)[:, shown]
         columns = np.linspace(axis.first, axis.last, width)
-        rows = np.arange(height - 1, -1, -1, dtype=np.float32)[:, None]
         used = [(name, top) for name, band, top in zip(BANDS, bands, bands.cumsum(axis=0), strict=True) if band.any()]
-        covers = np.zeros((len(used), height, width), np.float32)
-        colors = np.zeros((len(used) + 1, 4), np.float32)
-        for index, (name, top) in enumerate(used):
-            edge = (np.interp(columns, shown + 1, top) * height / self.top).astype(np.float32)
-            np.clip(edge - rows, 0, 1, out=covers[index])
-            color = theme.fill(name)
-            colors[index] = np.array([color.red(), color.green(), color.blue(), 255]) * (0.82 if theme.dark else 0.92)
-        # Each band covers all below its top edge, so it is weighted by how its colour differs from the next one's.
-        pixels = (np.tensordot(covers, colors[:-1] - colors[1:], (0, 0)) + 0.5).astype(np.uint8)
+        # Going down a column, the colour changes at each band's top edge, which may fall inside a pixel.
+        steps, across, above = np.zeros((height + 2, width, 4), np.float32), np.arange(width), np.zeros(4)
+        for name, top in reversed(used):
+            fill = theme.fill(name)
+            color = np.array([fill.red(), fill.green(), fill.blue(), 255]) * (0.82 if theme.dark else 0.92)
+            inside, row = np.modf(np.clip(height - np.interp(columns, shown + 1, top) * height / self.top, 0, height))
+            steps[row.astype(int), across] += np.outer(1 - inside, color - above)
+            steps[row.astype(int) + 1, across] += np.outer(inside, color - above)
+            above = color
+        steps[0] += 0.5
+        for y in range(1, height):  # several times quicker than cumsum along this axis
+            steps[y] += steps[y - 1]
+        pixels = steps[:height].astype(np.uint8)
         return QImage(pixels.data, width, height, 4 * width, QImage.Format.Format_RGBA8888_Premultiplied).copy()
 
     def _paint_limits(self, painter: QPainter, timeline: Timeline, limit_fits: bool) -> None:

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy.typing import NDArray
 from PySide6.QtCore import QEvent, QLineF, QObject, QPointF, QRectF, Qt, Signal
-from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF, QWheelEvent
+from PySide6.QtGui import QColor, QMouseEvent, QPainter, QPaintEvent, QPen, QPixmap, QPolygonF, QWheelEvent
 from PySide6.QtWidgets import QToolTip, QWidget
 
 from turnscope.text import short_number
@@ -30,6 +30,21 @@ def ticks(low: float, high: float, most: float) -> list[int]:
     power = 10 ** math.floor(math.log10(rough))
     step = next(int(power * m) for m in (1, 2, 2.5, 5, 10) if power * m >= rough and power * m % 1 == 0)
     return list(range(math.ceil(low / step) * step, math.floor(high) + 1, step))
+
+
+def _paint_envelope(painter: QPainter, xs: Values, ys: Values, color: QColor, width: float) -> None:
+    """A line with more corners than pixels, as one upright bar in each pixel: far quicker, and the same to the eye."""
+    columns, starts = np.unique(xs.astype(np.int64), return_index=True)
+    before = ys[np.maximum(starts - 1, 0)]
+    tops = np.minimum(np.minimum.reduceat(ys, starts), before) - width / 2
+    heights = np.maximum(np.maximum.reduceat(ys, starts), before) + width / 2 - tops
+    widths = np.maximum(np.diff(columns, append=columns[-1] + 1), round(width / 2))
+    painter.save()
+    painter.setRenderHint(QPainter.RenderHint.Antialiasing, False)
+    painter.setPen(Qt.PenStyle.NoPen)
+    painter.setBrush(color)
+    painter.drawRects(list(map(QRectF, columns.tolist(), tops.tolist(), widths.tolist(), heights.tolist())))
+    painter.restore()
 
 
 class CallAxis(QObject):
@@ -157,6 +172,9 @@ class CallChart(QWidget):
         indexes, plot, axis = self.in_sight(values), self.plot, self.axis
         xs = plot.left() + (indexes + 1 - axis.first) / (axis.last - axis.first) * plot.width()
         ys = plot.bottom() - values[indexes] / self.top * plot.height()
+        if len(xs) > plot.width() and not dashed:
+            _paint_envelope(painter, xs.clip(plot.left(), plot.right()), ys, theme.color(tone), width)
+            return
         bends = np.ones(len(ys), bool)
         bends[1:-1] = (ys[1:-1] != ys[:-2]) | (ys[1:-1] != ys[2:])
         points = list(map(QPointF, xs[bends].tolist(), ys[bends].tolist()))
