@@ -116,6 +116,8 @@ if __name__ == "__main__":
     if not inputs.SHARED.exists():
         sys.exit(f"The inputs are made from the recordings in {inputs.SHARED}, which is absent.")
     FOLDER.mkdir(exist_ok=True)
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed program does not compile itself at every start.
+    os.environ["PYTHONPYCACHEPREFIX"] = str(FOLDER / "bytecode")
     with tempfile.TemporaryDirectory() as home:
         os.environ |= {"HOME": home} | {f"XDG_{name}_HOME": f"{home}/{name}" for name in ("CACHE", "CONFIG", "DATA")}
         print("| Work | Target | Measured |\n|---|---|---|")

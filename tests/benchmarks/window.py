@@ -123,6 +123,7 @@ def moving(stage):
 
 
 def working(stage):
+    from PySide6.QtCore import Qt
     from PySide6.QtTest import QTest
     from PySide6.QtWidgets import QLineEdit, QTableView
 
@@ -143,7 +144,7 @@ def working(stage):
         yield stage.idle()
         assert bool(stage.window.page.debugger.findChild(QTableView).model().rowCount()) == (text != "no such text")
     stage.phase = "comparing"
-    stage.window.show_view("compare")
+    QTest.mouseClick(stage.window.top_bar.views.buttons["compare"], Qt.MouseButton.LeftButton)
     yield stage.idle()
     assert all(entry.run.scores for entry in stage.window.page.board.entries)
 
@@ -211,8 +212,7 @@ def rows(folder):
     import inputs
     from measure import empty_index
 
-    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)  # An installed program does not compile itself at every start.
-    os.environ |= {"PYTHONPYCACHEPREFIX": str(folder / "bytecode"), "QT_LOGGING_RULES": "default.warning=false"}
+    os.environ["QT_LOGGING_RULES"] = "default.warning=false"
     measured("opening", inputs.long_line(folder))
     cc, starts = inputs.scaled(folder, "cc", 100), []
     for _ in range(3):

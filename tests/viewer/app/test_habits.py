@@ -5,10 +5,12 @@ import shutil
 import time
 from multiprocessing import active_children
 
-from PySide6.QtCore import Qt
+from PySide6.QtCore import QPoint, QRect, Qt
+from PySide6.QtGui import QImage
 from PySide6.QtWidgets import QAbstractButton, QApplication, QSplitter, QWidget
 
 from support import ui
+from turnscope.analysis.compare import DEFAULT_SPECS
 from turnscope.errors import StaleIndexError
 from turnscope.store.folders import data_folder
 from turnscope_assets import DEMO
@@ -128,3 +130,31 @@ def test_a_worker_that_dies_gives_a_message_and_closing_ends_the_rest(make_windo
     assert set(active_children()) - others
     window.close()
     assert not set(active_children()) - others
+
+
+def test_a_new_screen_arrives_in_steps_and_gives_way_to_what_the_user_does_meanwhile(make_window, qtbot):
+    window = make_window(processes=True)
+    document = window.open(DEMO)
+    qtbot.waitUntil(lambda: document.complete and not window.arrival, timeout=30_000)
+    replay = window.page
+    window.menus.trigger(window.menus.find("Diff"))
+    assert window.page is replay
+    window.menus.trigger(window.menus.find("Compare"))
+    qtbot.waitUntil(lambda: not window.arrival)
+    assert window.page.board.specs == list(DEFAULT_SPECS)
+    window.menus.trigger(window.menus.find("Replay"))
+    assert window.page is replay
+    window.menus.trigger(window.menus.find("Diff"))
+    window.close_document(document)
+    qtbot.waitUntil(lambda: not window.arrival)
+    assert window.page is window.start_screen
+
+
+def test_the_chart_leaves_no_trail_of_its_cursor(window, demo):
+    for call in (5, 60, 61, 30):
+        demo.go(call=call)
+        ui.settle()
+    chart = window.page.budget.chart
+    area = QRect(chart.mapTo(window, QPoint()), chart.size())
+    on_screen = window.screen().grabWindow(window.winId()).copy(area).toImage()
+    assert on_screen.convertToFormat(QImage.Format.Format_RGB32) == window.grab(area).toImage()

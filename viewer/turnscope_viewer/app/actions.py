@@ -70,7 +70,7 @@ def _view(number: int, name: str) -> Action:
         "View/screens",
         VIEWS[name].title,
         f"Ctrl+{number}",
-        lambda w: w.show_view(name),
+        lambda w: w.turn_to(name),
         enabled,
         lambda w: w.view == name,
     )

@@ -6,7 +6,6 @@ import signal
 import sys
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -15,6 +14,7 @@ from turnscope.jobs import Runner
 from turnscope.loading.locate import regular_file
 from turnscope.strategies.setup import Setup
 from turnscope_viewer.app.display import application
+from turnscope_viewer.app.views import VIEWS
 
 if TYPE_CHECKING:
     from turnscope.context.log import Problem
@@ -22,15 +22,6 @@ if TYPE_CHECKING:
     from turnscope_viewer.widgets.theme import Mode
 
 PRELOAD = ("turnscope.loading.follow", "turnscope.context.recorded")
-_WARM_UP = (
-    "numpy.ma", "markdown_it", "pygments.lexer", ".replay.transcript", ".replay.inspector", ".replay.screen",
-    "pydantic_core", "pydantic.fields", "turnscope.events.base", "turnscope.events.turn", "turnscope.strategies.spec",
-    "turnscope.loading.follow", ".diff.screen", "turnscope.library.search", ".library.screen",
-    "turnscope.strategies.actx.truncate", "turnscope.strategies.actx.summarize", "turnscope.strategies.axon.pruning",
-    "turnscope.strategies.digest", "turnscope.strategies.ax.distill", "turnscope.analysis.compare", ".compare.cards",
-    ".compare.screen",
-)  # fmt: skip
-"""What the screens will need, Replay first, in steps that are each too short to be felt."""
 
 
 def run(
@@ -100,24 +91,24 @@ def run(
             _photograph(window, screenshot, call, errors)
         else:
             signal.signal(signal.SIGINT, signal.SIG_DFL)  # Workers end by themselves when this process does.
-            _warm_up(window, iter(_WARM_UP))
+            _warm_up(window, (step for each in VIEWS.values() for step in each.imports))
             app.exec()
     finally:
         sys.excepthook = hook
         window.close()
 
 
-def _warm_up(window: "MainWindow", modules: Iterator[str]) -> None:
+def _warm_up(window: "MainWindow", imports: Iterator[Callable[[], object]]) -> None:
     """Import one module in each turn of the event loop, from the first paint on, but not while a screen arrives."""
     from PySide6.QtCore import QTimer
 
     free = window.started and not window.arrival
     if free:
-        if (module := next(modules, None)) is None:
+        if (step := next(imports, None)) is None:
             gc.freeze()  # Modules never become garbage, and looking through them is most of a collection's pause.
             return
-        import_module(module, "turnscope_viewer")
-    QTimer.singleShot(1 if free else 20, window, lambda: _warm_up(window, modules))
+        step()
+    QTimer.singleShot(1 if free else 20, window, lambda: _warm_up(window, imports))
 
 
 def _descend(

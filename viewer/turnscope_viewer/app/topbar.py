@@ -59,7 +59,7 @@ class TopBar(QFrame):
         self._playing = False
         self.setObjectName("topbar")
         self.views = Segmented({name: view.title for name, view in VIEWS.items()}, "Views", "tabs")
-        self.views.changed.connect(window.show_view)
+        self.views.changed.connect(window.turn_to)
         self.units = Segmented({"turn": "Turn", "call": "Call", "event": "Event"}, "Step by")
         self.units.changed.connect(lambda unit: window.document.set_unit(cast(Unit, unit)))
         self.buttons = {title: self._button(title, icon) for title, icon in (_TRANSPORT | _JUMPS).items()}

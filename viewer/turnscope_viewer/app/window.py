@@ -3,7 +3,6 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -55,7 +54,7 @@ class MainWindow(QMainWindow):
         self._screens: dict[tuple[Document | None, str], QWidget] = {}
         self._announced: tuple[Document | None, bool] = (None, False)
         self.arrival: list[Callable[[], object]] = []
-        """The steps that are left until a loaded recording's screen is in sight."""
+        """The steps that are left until a new screen is in sight."""
         self._lay_out()
         self.setWindowIcon(app_icon())
         self.setAcceptDrops(True)
@@ -127,6 +126,13 @@ class MainWindow(QMainWindow):
             self.current.go(view=name)
         self.refresh()
         return self.page
+
+    def turn_to(self, name: str) -> None:
+        """`show_view` for a caller that has no use for the screen, which may then arrive in steps."""
+        if self.current and not self._own_view and VIEWS[name].needs_document:
+            self.current.go(view=name)
+        else:
+            self.show_view(name)
 
     def close_document(self, document: Document) -> None:
         for child in [other for other in self.documents if other.parent_document is document]:
@@ -252,13 +258,14 @@ class MainWindow(QMainWindow):
         self.setStatusBar(self.status)
 
     def _follow_document(self) -> None:
-        """The screen that takes over from loading is imported, built and shown in separate turns of the event loop."""
-        arrived = self.page is self._loading and self.current and self.current.ready
-        if not arrived or self.workers.runner.inline:
-            self.refresh()
-        elif not self.arrival:
-            self.arrival = [partial(load, VIEWS[self.view].screen), self._page, self.refresh, self.update]
+        """A document's new screen is imported, built, placed and shown in separate turns of the event loop."""
+        document = None if self._own_view else self.current
+        new = document and document.ready and (document, self.view) not in self._screens
+        if new and not self.arrival and not self.workers.runner.inline:
+            self.arrival = [*VIEWS[self.view].imports, self._screen, self._page, self.refresh, self.update]
             QTimer.singleShot(1, self, self._arrive)
+        elif self.refresh not in self.arrival[1:]:
+            self.refresh()
 
     def _arrive(self) -> None:
         try:
@@ -269,6 +276,15 @@ class MainWindow(QMainWindow):
                 QTimer.singleShot(1, self, self._arrive)
 
     def _page(self) -> QWidget:
+        screen = self._screen()
+        if self._stack.indexOf(screen) < 0:
+            self._stack.addWidget(screen)
+            for divider in screen.findChildren(QSplitter):
+                if divider.objectName():
+                    divider.restoreState(self.settings.get_state(f"layout/{divider.objectName()}"))
+        return screen
+
+    def _screen(self) -> QWidget:
         document = None if self._own_view else self.current
         if not self.view:
             return self.start_screen
@@ -280,14 +296,10 @@ class MainWindow(QMainWindow):
             self._screens[key] = self._loading  # A screen may move the cursor while it is being built.
             try:
                 make = load(VIEWS[self.view].screen)
-                screen = self._screens[key] = make(self, document) if document else make(self)
+                self._screens[key] = make(self, document) if document else make(self)
             except BaseException:
                 del self._screens[key]
                 raise
-            self._stack.addWidget(screen)
-            for divider in screen.findChildren(QSplitter):
-                if divider.objectName():
-                    divider.restoreState(self.settings.get_state(f"layout/{divider.objectName()}"))
         return self._screens[key]
 
     def _save_layout(self, screen: QWidget) -> None:

@@ -100,10 +100,12 @@ class Board(QObject):
         return entry.due or self.document.jobs.running(entry)
 
     def add(self, spec: str, name: str = "") -> Entry:
-        entry = Entry(self._free_series(), name=name)
-        self._parse(entry, spec)
-        self.entries.insert(len(self.specs) + 1, entry)
-        return self._added(entry)
+        return self._added(self._insert(spec, name))
+
+    def add_all(self, specs: list[str]) -> None:
+        for spec in specs:
+            self._insert(spec)
+        self._added(self.entries[-1])
 
     def find(self, spec: str) -> Entry | None:
         return next((entry for entry in self.entries if entry.spec == spec and not entry.path), None)
@@ -166,6 +168,12 @@ class Board(QObject):
         """Call it once, as soon as every result is in."""
         self._awaiting.append(then)
         self.refresh()
+
+    def _insert(self, spec: str, name: str = "") -> Entry:
+        entry = Entry(self._free_series(), name=name)
+        self._parse(entry, spec)
+        self.entries.insert(len(self.specs) + 1, entry)
+        return entry
 
     def _take_session(self) -> None:
         document, old = self.document, self.session

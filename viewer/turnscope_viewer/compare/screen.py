@@ -46,10 +46,8 @@ class CompareScreen(QWidget):
         self.sidebar.menu_requested.connect(self._offer)
         self.results.menu_requested.connect(self._offer)
         self.results.opened.connect(self.open_entry)
-        self._specs = self._recall()
-        for spec in self._specs:
-            self.board.add(spec)
-        self.board.changed.connect(self._remember)
+        self._specs: list[str] = []
+        self._restored = False
         while_visible(self, self._follow, document.state_changed)
 
     def add_strategy(self) -> None:
@@ -120,6 +118,8 @@ class CompareScreen(QWidget):
             document.use_timeline(timeline)
 
     def _follow(self) -> None:
+        if not self._restored:  # Not while the screen is built, which alone takes most of one turn's time.
+            self._restore()
         spec = self.document.cursor.spec
         if spec not in self._met:
             self._met.add(spec)
@@ -186,9 +186,12 @@ class CompareScreen(QWidget):
             new.go(call=old.cursor.call, spec=old.cursor.spec, view="compare")
             shell.close_document(old)
 
-    def _recall(self) -> list[str]:
+    def _restore(self) -> None:
+        self._restored = True
         specs = self.shell.settings.get(_KEY, dict[str, Any]()).get(str(self.document.origin.path))
-        return [spec for spec in specs if isinstance(spec, str)] if isinstance(specs, list) else list(DEFAULT_SPECS)
+        self._specs = [spec for spec in specs if isinstance(spec, str)] if isinstance(specs, list) else [*DEFAULT_SPECS]
+        self.board.add_all(self._specs)
+        self.board.changed.connect(self._remember)
 
     def _remember(self) -> None:
         if self.board.specs != self._specs:

@@ -53,8 +53,8 @@ class CallFigures(DrawnList):
 
     def look(self, line: int) -> Hashable:
         item = self._items[line]
-        share = round(200 * item.size / max(self._whole, 1), 1) if isinstance(item, Band) else None
-        return self.words(line), share, self.hasFocus()
+        part = item.size / max(self._whole, 1) if isinstance(item, Band) else 0
+        return self.words(line), f"{part:.0%}", round(part * self.width() / 2), self.hasFocus()
 
     def paint_line(self, painter: QPainter, rect: QRectF, line: int, selected: bool) -> None:
         item = self._items[line]

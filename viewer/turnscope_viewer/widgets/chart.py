@@ -114,10 +114,11 @@ class CallChart(QWidget):
         """The value at the top of the plot, for `y_of`."""
         self._cache: QPixmap | None = None
         self._grip = 0.0
+        self._cursor_at = axis.call
         self.setAccessibleName(name)
         self.setMouseTracking(True)
         axis.range_changed.connect(self.invalidate)
-        axis.cursor_changed.connect(self.update)
+        axis.cursor_changed.connect(self._move_cursor)
         theme.changed.connect(self.invalidate)
 
     def paint_plot(self, painter: QPainter) -> None:
@@ -221,6 +222,13 @@ class CallChart(QWidget):
         with QPainter(self) as painter:
             painter.drawPixmap(0, 0, self._cache)
             self.paint_cursor(painter)
+
+    def _move_cursor(self) -> None:
+        reach = theme.px(6) + 2
+        for call in (self._cursor_at, self.axis.call):
+            x = min(max(self.x_of(min(call, self.axis.count)), 0), self.width())
+            self.update(round(x) - reach, 0, 2 * reach, self.height())
+        self._cursor_at = self.axis.call
 
     def paint_cursor(self, painter: QPainter) -> None:
         call = min(self.axis.call, self.axis.count)
