@@ -18,18 +18,16 @@ REPEATS = 5
 SIMULATE = """
 import sys, time, json, turnscope
 from turnscope.strategies import registry
-session = turnscope.open(sys.argv[1])
-session.recorded
-times = {}
-for name in registry.built_in():
+sessions = [turnscope.open(path) for path in sys.argv[1:]]
+def timed(session, name):
+    started = time.process_time()
     session.simulate(name)
-    runs = []
-    for _ in range(7):
-        started = time.process_time()
-        session.simulate(name)
-        runs.append(time.process_time() - started)
-    times[name] = min(runs)
-print(json.dumps(times))
+    return time.process_time() - started
+times = {name: [] for name in registry.built_in()}
+for _ in range(7):
+    for name, runs in times.items():
+        runs.append([timed(session, name) for session in sessions])
+print(json.dumps({name: list(map(min, zip(*runs))) for name, runs in times.items()}))
 """
 
 
@@ -81,12 +79,12 @@ def growth():
         small, large = (min(cold("context", path, "--call", 1)() for _ in range(3)) for path in paths)
         measured = f"{large.cpu / small.cpu:.1f} times the time; {small.megabytes:.0f} to {large.megabytes:.0f} MB"
         yield f"Reading 100 MB of {name} against 10 MB", "12 times", measured
-    small, large = (
-        json.loads(run(sys.executable, "-c", SIMULATE, inputs.scaled(FOLDER, "cc", mb)).output) for mb in (10, 100)
+    times = json.loads(
+        run(sys.executable, "-c", SIMULATE, *(inputs.scaled(FOLDER, "cc", mb) for mb in (10, 100))).output
     )
-    ratios = {name: large[name] / small[name] for name in small}
+    ratios = {name: large / small for name, (small, large) in times.items()}
     worst = max(ratios, key=ratios.get)
-    print({name: f"{large[name]:.2f} s, {ratio:.1f}x" for name, ratio in ratios.items()}, file=sys.stderr)
+    print({name: f"{times[name][1]:.2f} s, {ratio:.1f}x" for name, ratio in ratios.items()}, file=sys.stderr)
     measured = f"median {statistics.median(ratios.values()):.1f} times; most {ratios[worst]:.1f} (`{worst}`)"
     yield "Each strategy on 100 MB of CC against 10 MB", "12 times", measured
 
