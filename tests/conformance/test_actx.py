@@ -6,7 +6,7 @@ from itertools import groupby
 
 from support import data
 from support.actx import Scripted
-from turnscope.context.builder import build
+from support.logs import build
 from turnscope.context.estimate import extra, in_preamble, text_tokens
 from turnscope.errors import SpecError
 from turnscope.readers.actx.history import History

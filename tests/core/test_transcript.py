@@ -1,7 +1,7 @@
 """Older and newer Axle events, for which there are no upstream cases."""
 
 import turnscope
-from turnscope.context.builder import build
+from support.logs import build
 from turnscope.events.catalogue import TURN_EVENTS, check
 
 START = {"type": "turn:start", "turnId": "t"}

@@ -1,6 +1,6 @@
 """actx's messages, and sessions made of them."""
 
-from turnscope.context.builder import build
+from support.logs import build
 from turnscope.readers.actx.history import History
 from turnscope.readers.emitter import Emitter
 from turnscope.session import Session

@@ -1,6 +1,6 @@
 """Small recordings made of tool calls."""
 
-from turnscope.context.builder import build
+from support.logs import build
 from turnscope.readers.emitter import Emitter, text_part
 from turnscope.session import Session
 from turnscope.strategies.setup import Setup

@@ -1,6 +1,5 @@
 """Builds a `Log` from events."""
 
-from collections.abc import Iterable
 from typing import Any
 
 from turnscope.context.draft import Draft, Keep
@@ -42,11 +41,3 @@ class Builder:
 
     def snapshot(self) -> Log:
         return self._draft.snapshot()
-
-
-def build(events: Iterable[Json]) -> Log:
-    """The log of some events, in memory."""
-    builder = Builder()
-    for line, event in enumerate(events, 1):
-        builder.feed(event, line)
-    return builder.snapshot()

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 import turnscope
 from support.data import real
+from support.logs import build
 from support.meddling import meddled
 from support.real_runs import with_usage
 from turnscope.analysis.cost import cost_of, model_error, reported_cost
-from turnscope.context.builder import build
 from turnscope.context.prices import parse_prices
 from turnscope.context.timeline import ModelUse
 from turnscope.readers.emitter import Emitter, text_part

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 import turnscope
 from support import data
 from support.checks import assert_no_orphans, assert_sizes_add_up
+from support.logs import build
 from turnscope.context import tokenizer
-from turnscope.context.builder import build
 from turnscope.context.diff import diff, diff_compaction
 from turnscope.context.recorded import recorded_timeline
 from turnscope.readers.emitter import Emitter, text_part

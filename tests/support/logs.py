@@ -1,0 +1,10 @@
+"""Logs made straight from events, with no file and no reader."""
+
+from turnscope.context.builder import Builder
+
+
+def build(events):
+    builder = Builder()
+    for line, event in enumerate(events, 1):
+        builder.feed(event, line)
+    return builder.snapshot()
