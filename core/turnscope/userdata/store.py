@@ -16,7 +16,7 @@ from turnscope.errors import TurnscopeError
 from turnscope.text import mend
 from turnscope.userdata.database import UserDataError, transaction
 from turnscope.userdata.snapshots import delete_unused_snapshots, placements, save_snapshot
-from turnscope.userdata.version1 import has_anchors, upgrade_session
+from turnscope.userdata.version1.upgrade import has_anchors, upgrade_session
 
 if TYPE_CHECKING:
     from turnscope.model.log import Log

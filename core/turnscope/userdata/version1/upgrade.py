@@ -9,10 +9,12 @@ import hashlib
 import json
 import os
 import sqlite3
+from functools import cache, partial
 from typing import TYPE_CHECKING, NamedTuple
 
 from turnscope.userdata.snapshots import is_copy, is_in_place, path_of, save_snapshot
-from turnscope.userdata.version1_numbering import Numbering, OldBlock, numberings
+from turnscope.userdata.version1.numbering import Numbering
+from turnscope.userdata.version1.rebuild import numberings
 
 if TYPE_CHECKING:
     from turnscope.model.log import Log
@@ -56,8 +58,10 @@ def upgrade_session(connection: sqlite3.Connection, log: "Log") -> list[int]:
     columns = ", ".join(Anchor._fields)
     rows = connection.execute(f"select {columns} from anchors where id in ({_USED_ANCHORS})").fetchall()
     anchors = [anchor for anchor in map(Anchor._make, rows) if _may_be_same_file(anchor, log)]
-    wholes = numberings(log) if anchors else []
-    return [anchor.id for anchor in anchors if _upgrade_anchor(connection, anchor, log, wholes)]
+    if not anchors:
+        return []
+    rebuilt = log.derived("numberings of version 1", lambda: numberings(log))
+    return [anchor.id for anchor in anchors if _upgrade_anchor(connection, anchor, log, rebuilt)]
 
 
 def _hash(*values: object) -> str:
@@ -87,37 +91,62 @@ def _may_be_same_file(anchor: Anchor, log: "Log") -> bool:
     return not is_in_place(anchor.path, anchor.head_size, anchor.head) or is_copy(anchor.path, path)
 
 
-def _upgrade_anchor(connection: sqlite3.Connection, anchor: Anchor, log: "Log", wholes: list[Numbering]) -> bool:
+def _upgrade_anchor(connection: sqlite3.Connection, anchor: Anchor, log: "Log", rebuilt: list[Numbering]) -> bool:
     """Whether the anchor is this session's."""
     rows = connection.execute("select id, call, block from marks where anchor = ?", (anchor.id,))
     marks = list(map(OldMark._make, rows))
-    counted = [each for whole in wholes for each in _with_count(whole, anchor)]
-    known = [whole.as_known() for whole in wholes]
-    fitting = [each for each in counted + known if _fits(each, anchor)]
-    if not fitting and not _is_of_family(anchor, log):
-        return False  # the text may have been edited, but then the id must vouch for the recording
-    numbering = max(fitting or counted or known, key=lambda each: _agreement(each, anchor, marks))
-    is_cut = anchor.calls > len(numbering.calls)
-    doubt = 0 if fitting or counted or is_cut else numbering.seen_by(anchor.calls) - anchor.blocks
+    trusted = _proven(rebuilt, anchor)
+    if not trusted:
+        if not _is_of_family(anchor, log):
+            return False  # the text may have been edited, but then the id must vouch for the recording
+        trusted = _plausible(rebuilt, anchor, marks, log)
+    snapshot_of = cache(partial(save_snapshot, connection))
     for mark in marks:
-        place = _place(mark, numbering, anchor, doubt)
-        if place and place.log is log:
+        places = {_place(mark, numbering, anchor) for numbering in trusted}
+        if len(places) == 1 and (place := places.pop()) and _is_within(place.log, log):
             connection.execute(
                 "update marks set anchor = null, snapshot = ?, call = ?, block = ? where id = ?",
-                (save_snapshot(connection, log), place.call, place.block, mark.id),
+                (snapshot_of(place.log), place.call, place.block, mark.id),
             )
     # Watches, and marks with no place, go to the session that was being written when they were saved.
-    calls = numbering.calls[: anchor.calls]
-    if calls and calls[-1].log is not log:
+    calls = (trusted or rebuilt)[0].calls[: anchor.calls]
+    if calls and not _is_within(calls[-1].log, log):
         return False
     if connection.execute("select 1 from watches where anchor = ?", (anchor.id,)).fetchone():
-        values = (save_snapshot(connection, log), anchor.id)
+        values = (snapshot_of(log), anchor.id)
         connection.execute("update watches set anchor = null, snapshot = ? where anchor = ?", values)
     return True
 
 
-def _with_count(whole: Numbering, anchor: Anchor) -> list[Numbering]:
-    return list(whole.with_count(anchor.blocks, anchor.calls)) if anchor.calls <= len(whole.calls) else []
+def _is_within(other: "Log", log: "Log") -> bool:
+    """Whether a log of a numbering is this session, or one of its subagents."""
+    return other.session_id == log.session_id
+
+
+def _has_counts(numbering: Numbering, anchor: Anchor) -> bool:
+    return anchor.calls <= len(numbering.calls) and numbering.seen_by(anchor.calls) == anchor.blocks
+
+
+def _proven(rebuilt: list[Numbering], anchor: Anchor) -> list[Numbering]:
+    """The numbering that has the anchor's digest. Failing that, every guess that has it."""
+    for numbering in rebuilt:
+        if _fits(numbering, anchor):
+            return [numbering]
+    guesses = (guess for numbering in rebuilt for guess in numbering.guesses(anchor.blocks, anchor.calls))
+    return [guess for guess in guesses if _fits(guess, anchor)]
+
+
+def _plausible(rebuilt: list[Numbering], anchor: Anchor, marks: list[OldMark], log: "Log") -> list[Numbering]:
+    """The numbering of a recording whose text has changed or whose end was cut, if no mark speaks against it."""
+    candidates = [numbering for numbering in rebuilt if _has_counts(numbering, anchor)]
+    was_read_alike = anchor.family == _hash(log.info.id, _subagent(log)) or len(log.sessions) > 1
+    if was_read_alike and all(len(numbering.calls) < anchor.calls for numbering in rebuilt):
+        candidates = rebuilt[:1]
+    for numbering in candidates:
+        checkable = [mark for mark in marks if 0 < mark.block <= len(numbering.blocks)]
+        if all(_is_at_its_call(mark, numbering, anchor) for mark in checkable):
+            return [numbering]
+    return [numbering._replace(blocks=[]) for numbering in rebuilt if len(numbering.calls) == anchor.calls]
 
 
 def _fits(numbering: Numbering, anchor: Anchor) -> bool:
@@ -126,19 +155,17 @@ def _fits(numbering: Numbering, anchor: Anchor) -> bool:
         return False
     seen = numbering.blocks[: anchor.blocks]
     digested = seen[:_DIGESTED_FIRST] + seen[_DIGESTED_FIRST:][-_DIGESTED_LAST:]
-    texts = [old.log.text(old.block.id) for old in digested if old.block.kind not in ("system", "summary")]
+    texts = [old.text() for old in digested if old.kind not in ("system", "summary")]
     times = [numbering.calls[0].time, numbering.calls[anchor.calls - 1].time] if anchor.calls else []
     reply = ""
     if anchor.reply:
-        old = numbering.blocks[anchor.reply - 1]
-        reply = (old.log.text(old.block.id) or "")[: anchor.reply_chars]
+        reply = (numbering.blocks[anchor.reply - 1].text() or "")[: anchor.reply_chars]
     return anchor.digest == _hash(texts, times, reply)
 
 
-def _agreement(numbering: Numbering, anchor: Anchor, marks: list[OldMark]) -> tuple[bool, int]:
-    """Whether it has enough calls, and how many marked blocks lie at the call that was saved with them."""
-    placed = sum(_place(mark, numbering, anchor) is not None for mark in marks if mark.block)
-    return anchor.calls <= len(numbering.calls), placed
+def _is_at_its_call(mark: OldMark, numbering: Numbering, anchor: Anchor) -> bool:
+    """A mark on a block was saved with the first call that saw the block, or else with the last call."""
+    return min(numbering.blocks[mark.block - 1].entered, anchor.calls) == mark.call
 
 
 class _Place(NamedTuple):
@@ -147,29 +174,13 @@ class _Place(NamedTuple):
     block: int
 
 
-def _place(mark: OldMark, numbering: Numbering, anchor: Anchor, doubt: int = 0) -> _Place | None:
-    """`doubt` is how many more blocks the numbering has than it should, or below 0 how many fewer."""
+def _place(mark: OldMark, numbering: Numbering, anchor: Anchor) -> _Place | None:
     if not mark.block:
         call = numbering.calls[mark.call - 1] if mark.call <= len(numbering.calls) else None
         return _Place(call.log, call.number, 0) if call and call.number else None
-    if doubt >= 0:
-        nearby = numbering.blocks[mark.block - 1 : mark.block + doubt]
-    else:
-        nearby = _despite_missing_blocks(mark, numbering, anchor, missing=-doubt)
-    # A block that no call had seen was saved with the last call.
-    candidates = [old for old in nearby if min(old.entered, anchor.calls) == mark.call]
-    if len(candidates) != 1:
+    if mark.block > len(numbering.blocks) or not _is_at_its_call(mark, numbering, anchor):
         return None
-    [old] = candidates
+    old = numbering.blocks[mark.block - 1]
+    if old.block is None:
+        return None
     return _Place(old.log, min(old.block.entered, len(old.log.calls)), old.block.id)
-
-
-def _despite_missing_blocks(mark: OldMark, numbering: Numbering, anchor: Anchor, missing: int) -> list[OldBlock]:
-    """0.1 made blocks of side requests and of switches between sessions. Only outside those can a block be counted."""
-    calls = numbering.calls[: anchor.calls]
-    odd = [number for number, call in enumerate(calls, 1) if not call.number or call.log is not calls[0].log]
-    if odd and mark.call < odd[0]:
-        return numbering.blocks[mark.block - 1 : mark.block]
-    if odd and mark.call > odd[-1] + 1 and mark.block > missing:
-        return numbering.blocks[mark.block - missing - 1 : mark.block - missing]
-    return []
