@@ -1,16 +1,12 @@
 """Applies our `context:*` events to the unfinished log. events/context.py says what each one means."""
 
+import re
 from collections.abc import Callable, Iterable
-from dataclasses import fields
-
-from pydantic import BaseModel
-from pydantic.alias_generators import to_camel
 
 from turnscope.building.log_builder import LogBuilder, epoch_seconds
-from turnscope.events import context as events
 from turnscope.events.terms import FORMAT_VERSION, Role
 from turnscope.jsontypes import Json
-from turnscope.model.log import LAST, Block, Call, Change, Compaction, Info, SideRequest
+from turnscope.model.log import LAST, Block, Call, Change, Compaction, SideRequest
 from turnscope.model.outline import Row, RowType
 from turnscope.profiles.registry import agent_for
 from turnscope.sources.base import Problem
@@ -27,19 +23,18 @@ _AHEAD_OF_BLOCK = 0.25
 _AHEAD_OF_KEPT_BLOCKS = 0.5
 
 
-def _shared_fields(event: type[BaseModel], target: type, leave_out: tuple[str, ...] = ()) -> dict[str, str]:
-    """The fields that an event has in common with a class of the log, as attribute names by JSON key."""
-    names = {field.name for field in fields(target)}.difference(leave_out)
-    return {to_camel(name): name for name in event.model_fields if name in names}
+def _by_json_key(names: str) -> dict[str, str]:
+    """Each of these attribute names, by the camelCase key that an event has it under."""
+    return {re.sub("_(.)", lambda match: match[1].upper(), name): name for name in names.split()}
 
 
-_INFO_FIELDS = _shared_fields(events.ContextSession, Info)
-_CALL_FIELDS = _shared_fields(events.ContextCall, Call, leave_out=("time",))
-_USAGE_FIELDS = _shared_fields(events.Usage, Call)
-_REQUEST_FIELDS = _shared_fields(events.ContextRequest, SideRequest, leave_out=("time",))
-_COMPACTION_FIELDS = _shared_fields(
-    events.ContextCompaction, Compaction, leave_out=("name", "summary", "error", "refused")
-)
+# The fields that events have in common with the classes of the log. They are not taken from the events' models, since
+# importing pydantic takes longer than reading what was added to a recording.
+INFO_FIELDS = _by_json_key("id title agent agent_version cwd model provider note unit summary_size output")
+CALL_FIELDS = _by_json_key("model pressure limit fixed label error provider request_id inherited")
+USAGE_FIELDS = _by_json_key("prompt output cache_read cache_write cache_write_hour basis tier")
+REQUEST_FIELDS = _by_json_key("purpose model provider request_id inherited")
+COMPACTION_FIELDS = _by_json_key("before after automatic details")
 
 
 def _copy_fields(target: object, event: Json, names: dict[str, str]) -> None:
@@ -90,7 +85,7 @@ class ContextEvents:
 
     def _on_session(self, event: Json) -> None:
         info = self.log_builder.info
-        _copy_fields(info, event, _INFO_FIELDS)
+        _copy_fields(info, event, INFO_FIELDS)
         if event.get("agent"):
             self.log_builder.agent = agent_for(info.agent, info.format)
         if event.get("declaredCalls") is not None:
@@ -140,9 +135,9 @@ class ContextEvents:
             self._update_call(call, event)
 
     def _update_call(self, call: Call, event: Json) -> None:
-        _copy_fields(call, event, _CALL_FIELDS)
+        _copy_fields(call, event, CALL_FIELDS)
         if event.get("usage"):
-            _copy_fields(call, event["usage"], _USAGE_FIELDS)
+            _copy_fields(call, event["usage"], USAGE_FIELDS)
             call.prompt = call.prompt or None
         if event.get("error"):
             self.log_builder.mark_error()
@@ -159,8 +154,8 @@ class ContextEvents:
                 time=epoch_seconds(event.get("time")),
             )
             self.log_builder.side_requests.append(request)
-        _copy_fields(request, event, _REQUEST_FIELDS)
-        _copy_fields(request, event.get("usage") or {}, _USAGE_FIELDS)
+        _copy_fields(request, event, REQUEST_FIELDS)
+        _copy_fields(request, event.get("usage") or {}, USAGE_FIELDS)
         if request.request_id:
             self._side_requests[request.request_id] = request
 
@@ -253,7 +248,7 @@ class ContextEvents:
             compaction = self.prompt_state.add_compaction(event=self.log_builder.event, error=event.get("error") or "")
             self._compactions[event["id"]] = compaction
         compaction.name = event.get("name") or compaction.name
-        _copy_fields(compaction, event, _COMPACTION_FIELDS)
+        _copy_fields(compaction, event, COMPACTION_FIELDS)
         for name, refs in _refused_refs(event).items():
             compaction.refused[name] = [block.id for block in self.prompt_state.resolve(refs)]
         if compaction.error:

@@ -11,7 +11,8 @@ from turnscope.model.log import Block, Call, Change, Info, Log, SideRequest
 from turnscope.model.outline import Outline, Row
 from turnscope.profiles.registry import agent_for
 from turnscope.sources.base import Problem
-from turnscope.store.pages import MemoryPages, Packed, Paged, PageStore
+from turnscope.store.packed import Packed
+from turnscope.store.pages import MemoryPages, Paged, PageStore
 from turnscope.tools.call import ToolCall
 from turnscope.transcript import Transcript
 from turnscope.transcript.nodes import PartNode

@@ -1,8 +1,9 @@
 """The blocks, calls and changes of a log while it is built, and which blocks are in the prompt right now."""
 
 from collections.abc import Iterable
-from dataclasses import replace
 from typing import Any
+
+from msgspec import structs
 
 from turnscope.events.terms import GONE, Kind, Role, State
 from turnscope.model.log import Block, Call, Change, Compaction
@@ -129,7 +130,7 @@ class PromptState:
             place = self.place(block)
             if (place, block.id) < (previous_place, previous_id):
                 place = previous_place + _PLACE_STEP
-                self.bring_back(block, replace(cause, place=place))
+                self.bring_back(block, structs.replace(cause, place=place))
             elif block.id not in self.sent:
                 self.bring_back(block, cause)
             previous_place = place

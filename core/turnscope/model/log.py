@@ -16,6 +16,7 @@ from turnscope.sources.base import Problem, SessionEntry
 from turnscope.sources.side_files import Lookup
 from turnscope.store.fingerprint import Fingerprint
 from turnscope.store.index_file import IndexFile
+from turnscope.store.packed import PackedRow
 from turnscope.tools.call import ToolCall
 
 T = TypeVar("T")
@@ -24,8 +25,7 @@ LAST = 1e15
 """The place of a block that stays at the end of the prompt."""
 
 
-@dataclass(slots=True)
-class Block:
+class Block(PackedRow):
     """One piece of a prompt. Its text is `log.text(block.id)`, its size `timeline.block_size(block.id)`."""
 
     id: int
@@ -82,8 +82,7 @@ class Block:
         return "injected" if self.injected else self.kind
 
 
-@dataclass(slots=True)
-class Call:
+class Call(PackedRow):
     """One request to the model. What the recording does not hold is None."""
 
     number: int
@@ -143,8 +142,7 @@ class SideRequest:
     inherited: bool = False
 
 
-@dataclass(slots=True)
-class Change:
+class Change(PackedRow):
     """From this call on, this block is in this state, with this text, for this reason."""
 
     call: int
@@ -161,21 +159,6 @@ class Change:
     """Not made to save space (a rewind, say). It does not count as a clearing, and every simulation repeats it."""
     place: float | None = None
     """Where the block now stands, if not at its own place."""
-
-    def with_size(self, size: int) -> "Change":
-        """A copy with this size. Every change passes here, and `dataclasses.replace` takes four times as long."""
-        return Change(
-            call=self.call,
-            block=self.block,
-            state=self.state,
-            text=self.text,
-            size=size,
-            reason=self.reason,
-            basis=self.basis,
-            compaction=self.compaction,
-            routine=self.routine,
-            place=self.place,
-        )
 
 
 @dataclass(slots=True)

@@ -4,18 +4,17 @@ import copy
 from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
-from dataclasses import dataclass
 from typing import Literal
 
 from turnscope.jsontypes import Json
-from turnscope.store.pages import Packed, Paged, PageStore
+from turnscope.store.packed import Packed, PackedRow
+from turnscope.store.pages import Paged, PageStore
 from turnscope.transcript import Transcript
 
 RowType = Literal["turn", "part", "block", "compaction", "note"]
 
 
-@dataclass(slots=True)
-class Row:
+class Row(PackedRow):
     """A turn's heading, one of its parts, or a `context:block`, `context:compaction` or `context:note` event."""
 
     type: RowType

@@ -12,7 +12,7 @@ from turnscope.errors import TurnscopeError
 from turnscope.events.terms import KINDS, PRESSURES, STATES, Pressure, SizeBasis, State
 from turnscope.model.limit import Limit
 from turnscope.model.log import Block, Change, Compaction, Log, clearing_calls
-from turnscope.store.pages import Packed
+from turnscope.store.packed import Packed
 
 Ints = NDArray[np.int64]
 Floats = NDArray[np.float64]

@@ -4,6 +4,7 @@ from collections import defaultdict
 from dataclasses import replace
 
 import numpy as np
+from msgspec import structs
 
 from turnscope.events.terms import GONE, STATES
 from turnscope.model.log import Block, Change, Compaction
@@ -163,13 +164,13 @@ class Script:
         block = context.block(change.block)
         latest = context.latest(block)
         ours = latest is not None and latest.basis == "simulated" and latest.state != "full"
-        change = replace(change, compaction=self.numbers.get(change.compaction, 0))
+        change = structs.replace(change, compaction=self.numbers.get(change.compaction, 0))
         if change.state in GONE:
             if block.id in context.sent or change.routine:
                 self.before_leaving.setdefault(block.id, latest if ours else None)
                 context.record(change)
         elif earlier := self.before_leaving.pop(block.id, None):
-            context.record(replace(earlier, call=change.call, compaction=0, routine=earlier.state not in GONE))
+            context.record(structs.replace(earlier, call=change.call, compaction=0, routine=earlier.state not in GONE))
         elif not ours or (change.size or 0) < context.size_of(block):
             context.record(change)
         else:

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate, pairwise
 
+from msgspec import structs
+
 from turnscope.events.terms import GONE
 from turnscope.model.log import Block, Change, Log
 from turnscope.sizing.ruler import TextRuler, raw_sizes
@@ -179,7 +181,7 @@ class _Calibrator:
             full_size = sent_size if raw_sent == raw_full else round(sent_size * raw_full / max(raw_sent, 1))
             self._add_block(self.blocks[block_id - 1], full_size)
             for change in changes_on_entry.get(block_id, ()):
-                self._apply_change(change.with_size(sent_size))
+                self._apply_change(structs.replace(change, size=sent_size))
 
     def _scaled(self, raw_size: int) -> int:
         return round(raw_size * self.ruler.scale)
@@ -255,7 +257,7 @@ class _Calibrator:
             size = self.result.sizes[change.block]
         self._resize(change.block, size)
         self.full_thinking.pop(change.block, None)
-        self.result.changes.append(change if change.size == size else change.with_size(size))
+        self.result.changes.append(change if change.size == size else structs.replace(change, size=size))
 
     def _read_previous_prompt(self, call: int) -> bool:
         """Whether a call read the whole of the previous call's prompt from the cache, and so lost none of it."""

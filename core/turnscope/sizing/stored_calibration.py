@@ -7,7 +7,7 @@ from dataclasses import replace
 from turnscope.errors import StaleIndexError
 from turnscope.model.log import Change, Log
 from turnscope.sizing.calibration import Calibration, calibrate
-from turnscope.store.pages import Packed
+from turnscope.store.packed import Packed
 
 FEWEST_BLOCKS = 5_000
 """A shorter log is calibrated in a few hundredths of a second."""

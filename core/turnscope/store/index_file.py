@@ -1,11 +1,13 @@
 """`IndexFile`: the SQLite file that holds one reading of a recording."""
 
 import sqlite3
-import zlib
+from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
 from typing import Any, NoReturn
 from weakref import WeakValueDictionary
+
+from xxhash import xxh3_64_intdigest
 
 from turnscope.errors import StaleIndexError
 from turnscope.store import plain_data
@@ -14,7 +16,7 @@ from turnscope.store.plain_data import NotPlainError, PathTest, no_path
 _SETTINGS = "pragma trusted_schema = off; pragma journal_mode = memory; pragma synchronous = off"
 _SCHEMA = (
     "pragma page_size = 16384",
-    "create table pages (number integer primary key, checksum integer, data blob)",
+    "create table pages (checksum integer primary key, data blob)",
     "create table named (name text primary key, checksum integer, data blob)",
 )
 
@@ -26,6 +28,8 @@ class IndexFile:
 
     It crosses between processes as its path, and each process keeps it open for as long as anything refers to it. So
     a log stays readable in a process that already has it, even once the file has been deleted.
+
+    A page is never changed, and its number is its checksum. So a page that is put twice is stored once.
     """
 
     def __init__(self, path: Path) -> None:
@@ -84,13 +88,31 @@ class IndexFile:
 
     def put(self, items: list[Any]) -> int:
         """Add a page, and give its number."""
-        data = self._encode(items)
-        return self._write("insert into pages (checksum, data) values (?, ?)", zlib.crc32(data), data)
+        return self._put_bytes(self._encode(items))
+
+    def _put_bytes(self, data: bytes) -> int:
+        number = checksum(data)
+        self._write("insert or ignore into pages values (?, ?)", number, data)
+        return number
+
+    def put_all_but_last(self, pages: Iterable[bytes]) -> list[int | bytes]:
+        """The number of each page, but the last page itself: that one changes whenever its list grows."""
+        stored: list[int | bytes] = []
+        for page in pages:
+            if stored and isinstance(stored[-1], bytes):
+                stored[-1] = self._put_bytes(stored[-1])
+            stored.append(page)
+        return stored
+
+    def page_bytes(self, stored: int | bytes) -> bytes:
+        """The page for an item of what `put_all_but_last` gave."""
+        if isinstance(stored, bytes):
+            return stored
+        return self._checked(self._read("select checksum, data from pages where checksum = ?", stored))
 
     def get(self, number: int) -> list[Any]:
-        data = self._checked(self._read("select checksum, data from pages where number = ?", number))
         with suppress(NotPlainError):
-            items = plain_data.loads(data, self)
+            items = plain_data.loads(self.page_bytes(number), self)
             if isinstance(items, list):
                 return items
         raise self.damaged()
@@ -98,7 +120,7 @@ class IndexFile:
     def save(self, name: str, value: Any) -> None:
         """Raises StaleIndexError if the value is not plain data, or the disk does not take it."""
         data = self._encode(value)
-        self._write("insert or replace into named values (?, ?, ?)", name, zlib.crc32(data), data)
+        self._write("insert or replace into named values (?, ?, ?)", name, checksum(data), data)
 
     def load(self, name: str) -> Any:
         """The saved value. None if there is none, or it cannot be loaded."""
@@ -145,17 +167,26 @@ class IndexFile:
             is_busy = getattr(error, "sqlite_errorname", "") == "SQLITE_BUSY"
             raise (_unusable(str(error)) if is_busy else self.damaged(str(error))) from None
 
-    def _write(self, statement: str, *values: Any) -> int:
-        """Gives the new row's number. After a failure, as on a full disk, the file still holds what it held."""
+    def _write(self, statement: str, *values: Any) -> None:
+        """After a failure, as on a full disk, the file still holds what it held."""
         try:
-            return self._execute(statement, values).lastrowid or 0
+            self._execute(statement, values)
         except sqlite3.Error as error:
             raise _unusable(str(error)) from None
 
     def _checked(self, row: tuple[int, bytes] | None) -> bytes:
-        if row is None or not isinstance(row[1], bytes) or zlib.crc32(row[1]) != row[0]:
+        if row is None or not isinstance(row[1], bytes) or not is_intact(row[1], row[0]):
             raise self.damaged()
         return row[1]
+
+
+def checksum(data: bytes) -> int:
+    """It fits SQLite's signed integers."""
+    return xxh3_64_intdigest(data) >> 1
+
+
+def is_intact(data: bytes, saved_checksum: int) -> bool:
+    return checksum(data) == saved_checksum
 
 
 def _unusable(cause: str) -> StaleIndexError:

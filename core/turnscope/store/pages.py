@@ -1,26 +1,17 @@
-"""Long sequences that cross between processes cheaply, and are decoded only where they are read."""
+"""`Paged`: a long list that lives in a store, so it crosses between processes cheaply and is read only in parts."""
 
 import copy
-import math
 import pickle
 from bisect import bisect_right
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from dataclasses import fields
-from itertools import chain, starmap
-from operator import attrgetter
-from typing import Any, Generic, Protocol, TypeVar, overload
-
-from turnscope.store import plain_data
-from turnscope.store.index_file import IndexFile
-from turnscope.store.plain_data import NotPlainError
+from itertools import chain
+from typing import Any, Protocol, TypeVar, overload
 
 T = TypeVar("T")
 
 PAGE_WEIGHT = 128_000
 """About the bytes on a page. One page decodes in under a millisecond, so a seek never waits."""
 PAGES_KEPT = 48
-ROWS_PER_PAGE = 256
 
 
 class PageStore(Protocol):
@@ -44,7 +35,9 @@ class MemoryPages:
         return items
 
 
-class _Indexed(Sequence[T]):
+class PagedSequence(Sequence[T]):
+    """Indexing and slicing, for a sequence that can give one item."""
+
     def _item(self, index: int) -> T:
         raise NotImplementedError
 
@@ -59,7 +52,7 @@ class _Indexed(Sequence[T]):
         return self._item(position) if isinstance(position, int) else [self._item(i) for i in position]
 
 
-class Paged(_Indexed[T]):
+class Paged(PagedSequence[T]):
     """A growing list whose full pages live in a store: the texts and the events of a log."""
 
     def __init__(self, store: PageStore) -> None:
@@ -119,53 +112,3 @@ class Paged(_Indexed[T]):
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_cache": {}}
-
-
-class Packed(_Indexed[T], Generic[T]):
-    """A fixed list of rows of one of Turnscope's dataclasses. Unpickled, it makes only the rows that are asked for."""
-
-    def __init__(self, row_class: type[T], rows: Sequence[T]) -> None:
-        self._row_class = plain_data.class_name(row_class)
-        self._length = len(rows)
-        self._pages = {
-            start // ROWS_PER_PAGE: rows[start : start + ROWS_PER_PAGE] for start in range(0, len(rows), ROWS_PER_PAGE)
-        }
-        self._encoded: list[bytes] = []
-        self._index: IndexFile | None = None
-
-    def loaded_from(self, index: IndexFile) -> None:
-        """That file is to blame if a page turns out not to hold rows."""
-        self._index = index
-
-    def __len__(self) -> int:
-        return self._length
-
-    def _item(self, index: int) -> T:
-        return self._page(index // ROWS_PER_PAGE)[index % ROWS_PER_PAGE]
-
-    def __iter__(self) -> Iterator[T]:
-        return chain.from_iterable(map(self._page, range(math.ceil(self._length / ROWS_PER_PAGE))))
-
-    def _page(self, page: int) -> Sequence[T]:
-        if page not in self._pages:
-            try:
-                self._pages[page] = self._decode(self._encoded[page])
-            except (ValueError, TypeError, IndexError):
-                if self._index is None:
-                    raise
-                raise self._index.damaged() from None
-        return self._pages[page]
-
-    def _decode(self, data: bytes) -> list[T]:
-        row_class = plain_data.data_class(self._row_class)
-        if hasattr(row_class, "__post_init__") or not hasattr(row_class, "__dataclass_fields__"):
-            raise NotPlainError(f"{self._row_class} is not a plain row")
-        return list(starmap(row_class, plain_data.loads(data)))
-
-    def __getstate__(self) -> dict[str, Any]:
-        """Rows that hold something other than plain data, as an installed reader's may, are left as they are."""
-        if not self._encoded:
-            with suppress(NotPlainError):
-                values = attrgetter(*(field.name for field in fields(plain_data.data_class(self._row_class))))
-                self._encoded = [plain_data.dumps(list(map(values, rows))) for rows in self._pages.values()]
-        return {**vars(self), "_pages": {} if self._encoded else self._pages}

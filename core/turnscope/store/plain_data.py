@@ -1,8 +1,8 @@
 """How the index writes values: a pickle that can hold data only.
 
 Plain data is None, numbers, text, bytes, lists, tuples, sets, dicts, `Counter`, `array`, numpy's numeric arrays and
-paths, and Turnscope's own dataclasses and NamedTuples made of these. A path must be the recording's own or lie among
-its side files.
+paths, and Turnscope's own dataclasses, Structs and NamedTuples made of these. A path must be the recording's own or
+lie among its side files.
 
 The stream can name no class and no function. Whatever is not built into pickle is written as a tag and its state, and
 `_Reader` makes the object from those without calling any of the object's code.
@@ -19,8 +19,10 @@ from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
 
-_CONTAINERS = ("turnscope.model.outline:Outline", "turnscope.store.pages:Paged", "turnscope.store.pages:Packed")
-"""The parts of a log that are not dataclasses. One with a `loaded_from` method is told which index it came from."""
+from msgspec import Struct, structs
+
+_CONTAINERS = ("turnscope.model.outline:Outline", "turnscope.store.pages:Paged", "turnscope.store.packed:Packed")
+"""The parts of a log that are not dataclasses. One with `saved_in` and `loaded_from` keeps pages in the index."""
 _NUMERIC_KINDS = "biuf"
 
 
@@ -70,7 +72,7 @@ def data_class(name: str) -> type:
     kind = getattr(import_module(module), attribute, None) if module.startswith("turnscope.") else None
     if isinstance(kind, type) and class_name(kind) == name and not hasattr(kind, "__del__"):
         is_named_tuple = issubclass(kind, tuple) and hasattr(kind, "_fields")
-        if is_named_tuple or is_dataclass(kind) or name in _CONTAINERS:
+        if is_named_tuple or is_dataclass(kind) or issubclass(kind, Struct) or name in _CONTAINERS:
             return kind
     raise NotPlainError(f"{name} is not plain data")
 
@@ -108,7 +110,9 @@ class _Writer(pickle.Pickler):
             return name, tuple(value)
         if is_dataclass(kind):
             return name, [getattr(value, field.name) for field in fields(kind)]
-        return name, value.__getstate__()
+        if isinstance(value, Struct):
+            return name, structs.astuple(value)
+        return name, value.saved_in(self._index) if hasattr(value, "saved_in") else value.__getstate__()
 
 
 class _Reader(pickle.Unpickler):
@@ -143,6 +147,8 @@ def _rebuild(tag: str, state: Any, index: object, allows: PathTest) -> Any:
     kind = data_class(tag)
     if issubclass(kind, tuple):
         return kind._make(state)  # type: ignore[attr-defined]
+    if issubclass(kind, Struct):
+        return kind(*state)
     value: Any = object.__new__(kind)
     if is_dataclass(kind):
         for field, item in zip(fields(kind), state, strict=True):

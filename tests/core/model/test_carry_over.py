@@ -2,6 +2,7 @@ from dataclasses import replace
 from statistics import median
 
 import pytest
+from msgspec import structs
 
 import turnscope
 from benchmarks.carry_over import errors, predict
@@ -27,7 +28,7 @@ def test_sizes_carry_over_a_compaction(folder, names, count, bound):
 def test_no_later_report_reaches_a_prediction():
     session = turnscope.open(real("codex/rollout-long-0.145.jsonl"), index=False)
     number = session.log.compactions[0].call
-    calls = [replace(call, prompt=7, output=7) if call.number >= number else call for call in session.log.calls]
+    calls = [structs.replace(call, prompt=7, output=7) if call.number >= number else call for call in session.log.calls]
     assert predict(Session(replace(session.log, calls=calls)), number) == predict(session, number)
 
 

@@ -6,7 +6,6 @@ import shutil
 import sqlite3
 import stat
 import sys
-import zlib
 from array import array
 from collections import Counter
 from contextlib import closing
@@ -15,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from msgspec import msgpack
 
 import turnscope
 from support.stored_sessions import write_with_subagent
@@ -23,13 +23,19 @@ from turnscope.facts.files import files_by_call
 from turnscope.facts.uses import facts_of
 from turnscope.model.log import Call, Info
 from turnscope.sources.base import Problem
-from turnscope.store import index, plain_data
+from turnscope.store import index, index_file, plain_data
 from turnscope.store.folders import cache_folder, cache_path
-from turnscope.store.pages import Packed
+from turnscope.store.packed import Packed
 from turnscope.store.plain_data import NotPlainError
 from turnscope_assets import DEMO
 
 posix = pytest.mark.skipif(sys.platform == "win32", reason="POSIX permissions and links")
+
+
+@pytest.fixture(autouse=True)
+def with_forged_checksums(monkeypatch):
+    """Whoever plants a file can make its checksums fit."""
+    monkeypatch.setattr(index_file, "is_intact", lambda data, checksum: True)
 
 
 class MakesFolder:
@@ -44,8 +50,7 @@ class MakesFolder:
 
 def plant(file, table, content, where="1"):
     with closing(sqlite3.connect(file)) as database, database:
-        statement = f"update {table} set checksum = ?, data = ? where {where}"
-        assert database.execute(statement, (zlib.crc32(content), content)).rowcount
+        assert database.execute(f"update {table} set data = ? where {where}", (content,)).rowcount
 
 
 def with_state(value_bytes, state):
@@ -68,7 +73,7 @@ def test_code_planted_among_packed_rows_does_not_run(tmp_path, monkeypatch):
     expected = run_json("calls", DEMO)
     log = turnscope.open(DEMO).log
     with monkeypatch.context() as patch:
-        patch.setattr(plain_data, "dumps", lambda rows: pickle.dumps(MakesFolder(tmp_path / "ran")))
+        patch.setattr(msgpack, "encode", lambda rows: pickle.dumps(MakesFolder(tmp_path / "ran")))
         calls = pickle.loads(pickle.dumps(Packed(Call, list(log.calls))))
     log.index.save(f"log {log.session_id}", replace(log, calls=calls))
     assert run_json("calls", DEMO) == expected

@@ -9,6 +9,8 @@ from contextlib import suppress
 from dataclasses import replace
 from pathlib import Path
 
+from msgspec import structs
+
 from turnscope.analysis.compare import Comparison, Run
 from turnscope.analysis.misses import Misses
 from turnscope.building.builder import Builder
@@ -22,7 +24,7 @@ from turnscope.model.log import Block, Compaction, Log
 from turnscope.model.timeline import Timeline
 from turnscope.session import Session
 from turnscope.sources.base import Problem
-from turnscope.store.pages import Packed
+from turnscope.store.packed import Packed
 from turnscope.text import first_line
 from turnscope.userdata import store
 
@@ -60,7 +62,7 @@ def masked_log(log: Log, masker: Masker, companions: Iterable[str] = ()) -> Log:
     if (len(masked.blocks), len(masked.calls)) != (len(log.blocks), len(log.calls)):
         raise TurnscopeError("Masking changed the structure of the recording. If you added words, try longer ones.")
     blocks = zip(masked.blocks, log.blocks, strict=True)
-    masked.blocks = Packed(Block, [replace(block, bytes=was.bytes, chars=was.chars) for block, was in blocks])
+    masked.blocks = Packed(Block, [structs.replace(block, bytes=was.bytes, chars=was.chars) for block, was in blocks])
     masked.problems = [Problem(line, masker.mask(message)) for line, message in log.problems]
     masked.session_id = log.session_id
     return masked
@@ -83,11 +85,12 @@ def _on_masked_log(timeline: Timeline, log: Log, masker: Masker) -> Timeline:
     masked.notes = [masker.mask(note) for note in timeline.notes]
     masked.own_texts = [mask(text) for text in timeline.own_texts]
     masked.own_blocks = [
-        replace(block, label=masker.mask(block.label), preview=first_line(text or ""))
+        structs.replace(block, label=masker.mask(block.label), preview=first_line(text or ""))
         for block, text in zip(timeline.own_blocks, masked.own_texts, strict=True)
     ]
     masked.changes = [
-        replace(change, text=mask(change.text), reason=masker.mask(change.reason)) for change in timeline.changes
+        structs.replace(change, text=mask(change.text), reason=masker.mask(change.reason))
+        for change in timeline.changes
     ]
     masked.compactions = [_masked_compaction(group, masker) for group in timeline.compactions]
     masked.failures = [_masked_compaction(group, masker) for group in timeline.failures]
