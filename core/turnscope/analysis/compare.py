@@ -14,6 +14,7 @@ from turnscope.analysis.instructions.report import Held
 from turnscope.analysis.misses import Misses, find_misses
 from turnscope.errors import StaleIndexError, TurnscopeError
 from turnscope.facts.uses import facts_of
+from turnscope.gc_pause import without_collection
 from turnscope.model.log import Log
 from turnscope.model.timeline import Timeline
 from turnscope.simulation.setup import Setup
@@ -154,9 +155,10 @@ def run(session: Simulator, spec: str = RECORDED, *, with_instructions: bool = T
     try:
         plan = parse(spec, session.setup.plugins)
         title = plan.title
-        timeline = session.simulate(spec) if plan.strategies else session.recorded
-        scored = score(session, timeline, title, all(strategy.deployable for strategy in plan.strategies))
-        return replace(scored, held=held_under(timeline, session.recorded)) if with_instructions else scored
+        with without_collection():
+            timeline = session.simulate(spec) if plan.strategies else session.recorded
+            scored = score(session, timeline, title, all(strategy.deployable for strategy in plan.strategies))
+            return replace(scored, held=held_under(timeline, session.recorded)) if with_instructions else scored
     except StaleIndexError:
         raise
     except Exception as error:  # a plugin can also fail late, by leaving a context that makes no sense

@@ -9,6 +9,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import pairwise
 from typing import Literal, NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -108,6 +109,9 @@ class _Usage(NamedTuple):
     write_hour: Ints
 
 
+_recorded_reuse: WeakKeyDictionary[Timeline, Reuse] = WeakKeyDictionary()
+
+
 class CostModel:
     """Prices any run of one recording. `prices` and `breakpoints` are the user's, from `Setup`."""
 
@@ -124,9 +128,12 @@ class CostModel:
         self._policy = own_policy(recorded.log)
         self._summariser_is_cached = bool(self._policy and self._policy.summariser_reads_cache)
 
-    @cached_property
+    @property
     def recorded_reuse(self) -> Reuse:
-        return reuse_of(self.recorded, self._usage.rules.looks_back)
+        """Remembered, since every run of the recording is priced against it."""
+        if self.recorded not in _recorded_reuse:
+            _recorded_reuse[self.recorded] = reuse_of(self.recorded, self._usage.rules.looks_back)
+        return _recorded_reuse[self.recorded]
 
     @cached_property
     def prefix_after_summary(self) -> Ints:

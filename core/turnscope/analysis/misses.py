@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from numpy.typing import NDArray
@@ -111,11 +112,20 @@ class LostUses(NamedTuple):
     certain: NDArray[np.bool_]
 
 
+class _Written(NamedTuple):
+    """The texts of a timeline that are not in the log: shortened forms, and a simulation's blocks."""
+
+    spans: Ints
+    texts: list[str | None]
+    """The text of each of `spans`."""
+    unrecorded: NDArray[np.bool_]
+    """For every span of the timeline: whether it is a shortened form whose text is not recorded."""
+
+
 def find_misses(timeline: Timeline) -> Misses:
     """All the misses of a timeline. An edit counts once, however many of its lines are lost."""
     names, lines = sources_of_facts(timeline.log)
-    lost_names = lost_uses(timeline, names)
-    lost_lines = lost_uses(timeline, lines)
+    lost_names, lost_lines = lost_uses(timeline)
     certain_first = np.argsort(~lost_lines.certain, kind="stable")
     _, first = np.unique(lines.facts.use_block[lost_lines.uses[certain_first]], return_index=True)
     lost_lines = LostUses._make(column[certain_first[first]] for column in lost_lines)
@@ -136,13 +146,24 @@ def find_misses(timeline: Timeline) -> Misses:
     )
 
 
-def lost_uses(timeline: Timeline, source: FactSource) -> LostUses:
+_lost_uses: WeakKeyDictionary[Timeline, list[LostUses]] = WeakKeyDictionary()
+
+
+def lost_uses(timeline: Timeline) -> list[LostUses]:
+    """For each of `sources_of_facts`. They are remembered, since the misses and the cost both rest on them."""
+    if timeline not in _lost_uses:
+        written = _written_texts(timeline)
+        _lost_uses[timeline] = [_find_lost(timeline, source, written) for source in sources_of_facts(timeline.log)]
+    return _lost_uses[timeline]
+
+
+def _find_lost(timeline: Timeline, source: FactSource, written: _Written) -> LostUses:
     """Find the uses at which no span that holds the fact is in the context."""
     facts = source.facts
     spans = timeline.spans
     logged_fact, logged_span = _logged_pairs(timeline, facts)
     sent_whole = spans.state[logged_span] == 0
-    written_fact, written_span, unrecorded = _written_pairs(timeline, source)
+    written_fact, written_span = _written_pairs(written, source)
     held_fact = np.append(logged_fact[sent_whole], written_fact)
     held_span = np.append(logged_span[sent_whole], written_span)
     held_until, last_holder = _held_until(
@@ -151,7 +172,7 @@ def lost_uses(timeline: Timeline, source: FactSource) -> LostUses:
     missed = np.flatnonzero(held_until <= facts.use_call)
 
     # A miss is in doubt while a text that is not recorded stands for a block that held the fact.
-    doubt_stop = np.where(unrecorded, spans.stop, _under_opaque_summary(timeline))
+    doubt_stop = np.where(written.unrecorded, spans.stop, _under_opaque_summary(timeline))
     in_doubt = doubt_stop[logged_span] > 0
     doubted_span = logged_span[in_doubt]
     doubted_until, _ = _held_until(
@@ -191,11 +212,7 @@ def _logged_pairs(timeline: Timeline, facts: Facts) -> tuple[Ints, Ints]:
     return np.repeat(facts.held_fact, counts), offsets + np.arange(len(offsets))
 
 
-def _written_pairs(timeline: Timeline, source: FactSource) -> tuple[Ints, Ints, NDArray[np.bool_]]:
-    """Pairs of a fact and a span, for texts that are not in the log: shortened forms, and a simulation's blocks.
-
-    The third array says for each span whether it is a shortened form whose text is not recorded.
-    """
+def _written_texts(timeline: Timeline) -> _Written:
     spans = timeline.spans
     changes = list(timeline.changes)
     shorter = np.flatnonzero((spans.state > 0) & (spans.state < FIRST_GONE))
@@ -205,11 +222,15 @@ def _written_pairs(timeline: Timeline, source: FactSource) -> tuple[Ints, Ints, 
     unrecorded[shorter] = [text is None for text in texts]
     unrecorded &= spans.state != STATES.index("cleared")  # a placeholder holds nothing, whatever its words
     texts += map(timeline.text, spans.block[own].tolist())
+    return _Written(spans=np.append(shorter, own), texts=texts, unrecorded=unrecorded)
+
+
+def _written_pairs(written: _Written, source: FactSource) -> tuple[Ints, Ints]:
+    """Two parallel arrays of facts and spans: a pair for every fact that a written text holds."""
     finder = source.finder(source.facts.names)
-    found = {text: finder.find(text or "") for text in set(texts)}
-    held = [found[text] for text in texts]
-    positions = np.repeat(np.append(shorter, own), [len(each) for each in held])
-    return np.fromiter(chain.from_iterable(held), np.int64), positions, unrecorded
+    found = {text: finder.find(text or "") for text in set(written.texts)}
+    held = [found[text] for text in written.texts]
+    return np.fromiter(chain.from_iterable(held), np.int64), np.repeat(written.spans, [len(each) for each in held])
 
 
 def _held_until(facts: Facts, fact: Ints, start: Ints, stop: Ints, calls: int) -> tuple[Ints, Ints]:

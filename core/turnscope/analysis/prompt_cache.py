@@ -156,9 +156,7 @@ def _found_by_looking_back(timeline: Timeline, ranks: Ints, first_difference: In
     """At each edited call, the longest earlier prompt that is still a prefix and within reach; else the opening."""
     spans = timeline.spans
     sent = (spans.state < FIRST_GONE) & (spans.place < LAST)
-    last_rank = np.full(timeline.calls + 3, -1, np.int64)
-    np.maximum.at(last_rank, spans.start[sent], ranks[sent])
-    ends = np.maximum.accumulate(last_rank)[1:]
+    ends = _last_ranks(timeline, ranks, sent)[1:]
 
     # The earlier prompts that no edit has reached, each with the rank at which it ends.
     intact: list[tuple[int, int]] = []
@@ -170,10 +168,12 @@ def _found_by_looking_back(timeline: Timeline, ranks: Ints, first_difference: In
         intact.append((position, end))
 
     stored = np.array(longest, np.int64)[edited]
-    top = int(ranks.max(initial=0))
-    blocks_since = _sum_ahead(timeline, sent.astype(np.int64), top - ranks, edited + 1, top - ends[stored])
     # A stored prompt that no call has read for long has expired.
-    in_reach = (stored >= 0) & (blocks_since <= LOOKBACK) & (edited - stored <= LOOKBACK)
+    in_reach = (stored >= 0) & (edited - stored <= LOOKBACK)
+    top = int(ranks.max(initial=0))
+    calls = edited[in_reach] + 1
+    blocks_since = _sum_ahead(timeline, sent.astype(np.int64), top - ranks, calls, top - ends[stored[in_reach]])
+    in_reach[in_reach] = blocks_since <= LOOKBACK
     return np.maximum(np.where(in_reach, timeline.sizes[stored], 0), opening_size(timeline))
 
 
@@ -202,11 +202,18 @@ def _first_differences(timeline: Timeline, ranks: Ints, no_rank: int) -> Ints:
     np.minimum.at(opened, spans.start[opening], ranks[opening])
     np.minimum.at(closed, spans.stop[closing], ranks[closing])
     # A block that came in is an edit only if one that the last prompt held now stands behind it.
-    calls = np.flatnonzero(opened < closed)
-    behind = _sum_ahead(timeline, spans.size, no_rank - ranks, calls - 1, no_rank - opened[calls])
-    inserted = np.zeros(length, np.bool_)
-    inserted[calls] = (behind > 0) | (closed[calls] < no_rank)
+    inserted = (opened < closed) & (closed < no_rank)
+    last_rank_before = np.append(-1, _last_ranks(timeline, ranks, spans.size > 0)[:-1])
+    calls = np.flatnonzero((closed == no_rank) & (opened <= last_rank_before))
+    inserted[calls] = _sum_ahead(timeline, spans.size, no_rank - ranks, calls - 1, no_rank - opened[calls]) > 0
     return np.where(inserted, opened, closed)[1 : timeline.calls + 1]
+
+
+def _last_ranks(timeline: Timeline, ranks: Ints, chosen: NDArray[np.bool_]) -> Ints:
+    """By call number: the highest rank of the chosen spans that have started by then, or -1."""
+    highest = np.full(timeline.calls + 3, -1, np.int64)
+    np.maximum.at(highest, timeline.spans.start[chosen], ranks[chosen])
+    return np.maximum.accumulate(highest)
 
 
 def _sum_ahead(timeline: Timeline, weights: Ints, ranks: Ints, calls: Ints, limits: Ints) -> Ints:

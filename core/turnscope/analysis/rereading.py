@@ -106,9 +106,9 @@ def _needs(timeline: Timeline, recorded: Timeline) -> tuple[_Holders, list[tuple
     entered = np.array([0, *(block.entered for block in log.blocks)], np.int64)
     holders = _Holders([source.facts for source in sources], entered)
     needs: list[tuple[int, int]] = []
-    for source, offset in zip(sources, holders.offsets, strict=False):
-        lost = lost_uses(timeline, source)
-        needed = ~np.isin(lost.uses, lost_uses(recorded, source).uses)
+    by_source = zip(sources, holders.offsets, lost_uses(timeline), lost_uses(recorded), strict=False)
+    for source, offset, lost, lost_as_recorded in by_source:
+        needed = ~np.isin(lost.uses, lost_as_recorded.uses)
         if timeline.reread is not None:  # its allowance stands for all that its summaries hid
             needed &= lost.state != STATES.index("summarized")
         uses = lost.uses[needed]

@@ -15,12 +15,11 @@ from turnscope.export.html import render_html
 from turnscope.export.masking.masker import Masker
 from turnscope.export.masking.sessions import masked_comparison
 from turnscope.export.report_charts import Frame, place_labels, round_size, whole_number
-from turnscope.export.saving import Recording, save
+from turnscope.export.saving import REPORT_FORMATS, Recording, save
 from turnscope.simulation.simulate import working_limit
 from turnscope.sizing.prices import money
 from turnscope.text import printable
 
-FORMATS = (".html", ".htm", ".csv")
 MISSES_SHOWN = 25
 _SERIES_COLORS = 8
 _COLUMNS = (
@@ -91,8 +90,8 @@ def as_html(comparison: Comparison, is_masked: bool = False) -> str:
 def render(comparison: Comparison, path: Path, is_masked: bool) -> bytes:
     """As HTML or CSV, by the name's ending."""
     ending = path.suffix.lower()
-    if ending not in FORMATS:
-        raise TurnscopeError(f"{path} must end in one of {', '.join(FORMATS)}.")
+    if ending not in REPORT_FORMATS:
+        raise TurnscopeError(f"{path} must end in one of {', '.join(REPORT_FORMATS)}.")
     return (as_csv(comparison) if ending == ".csv" else as_html(comparison, is_masked)).encode()
 
 

@@ -14,6 +14,8 @@ from turnscope.model.log import Log
 Recording = Log | Path
 """What an output is made from. A path stands for a recording that has not been read."""
 
+REPORT_FORMATS = (".html", ".htm", ".csv")
+
 _OWNER_READ_WRITE = 0o600
 _ALL_READ_WRITE = 0o666
 

@@ -40,10 +40,12 @@ def pack(bill: "Bill") -> bytes:
         is_estimated = request.estimated or bill.unit == "chars"
         tokens = [0 if is_estimated else getattr(request, kind) for kind in TOKEN_KINDS]
         is_priced = bill.priced and request.rates is not None
-        shares = request.shares if bill.priced else np.zeros(len(PARTS))
         flags = (is_priced, is_estimated, request.output_only)
-        rows.append((identity, request.time or 0, tokens, shares, models[request.model], *flags))
-    return json.dumps(list(models)).encode() + b"\n" + np.array(rows, REQUEST).tobytes()
+        rows.append((identity, request.time or 0, tokens, 0, models[request.model], *flags))
+    table = np.array(rows, REQUEST)
+    if bill.priced:
+        table["shares"] = bill.shares
+    return json.dumps(list(models)).encode() + b"\n" + table.tobytes()
 
 
 def unpack(packed: bytes) -> tuple[list[str | None], memoryview]:

@@ -204,8 +204,9 @@ class Info:
     agent_version: str | None = None
 
 
-_derived: dict[tuple[str, str], Any] = {}
-_DERIVED_KEPT = 16
+_derived: dict[str, dict[str, Any]] = {}
+"""By the key of each log that was used lately, the values of `Log.derived` by name."""
+_LOGS_WITH_DERIVED = 2
 
 
 @dataclass(eq=False)
@@ -271,7 +272,11 @@ class Log:
         The index takes only plain data (see `store.plain_data`). Any other value is computed again in each process.
         """
         cache_key = (self.key, name)
-        if cache_key not in _derived:
+        values = _derived.pop(self.key, {})
+        _derived[self.key] = values
+        if len(_derived) > _LOGS_WITH_DERIVED:
+            del _derived[next(iter(_derived))]
+        if name not in values:
             index = self.index if keep else None
             value = index.load(repr(cache_key)) if index else None
             if value is None:
@@ -279,11 +284,8 @@ class Log:
                 if index:
                     with suppress(StaleIndexError):
                         index.save(repr(cache_key), value)
-            if len(_derived) >= _DERIVED_KEPT:
-                oldest_key = next(iter(_derived))
-                del _derived[oldest_key]
-            _derived[cache_key] = value
-        result: T = _derived[cache_key]
+            values[name] = value
+        result: T = values[name]
         return result
 
 

@@ -37,9 +37,9 @@ def simulate(recorded: Timeline, plan: Plan | str, setup: Setup | None = None, m
     for call in range(1, recorded.calls + 1):
         script.advance(call)
         for position, strategy in enumerate(strategies):
-            mark = context.mark()
+            mark = None if position in active else context.mark()
             _run(strategy, context)
-            if position not in active and context.mark() != mark:
+            if mark is not None and context.mark() != mark:
                 active.add(position)
         script.close_call()
         jobs.progress(call / recorded.calls, "Simulating")

@@ -1,7 +1,7 @@
 """What a strategy is."""
 
 import json
-from typing import ClassVar, NamedTuple, Self
+from typing import TYPE_CHECKING, ClassVar, NamedTuple, Self
 
 from pydantic import BaseModel, ConfigDict, PrivateAttr
 from pydantic.fields import FieldInfo
@@ -68,6 +68,14 @@ class Strategy(BaseModel):
     """Whether anyone who builds an agent can switch it on, as a provider's or a library's policy."""
 
     _deployment: Deployment = PrivateAttr(Deployment())
+
+    if not TYPE_CHECKING:  # or a type checker would accept any attribute
+
+        def __getattr__(self, name):
+            """Strategies read their state at every call, and pydantic's own lookup takes five times as long."""
+            if name != "__pydantic_private__" and name in (private := self.__pydantic_private__ or {}):
+                return private[name]
+            return super().__getattr__(name)
 
     @classmethod
     def parameters(cls) -> dict[str, FieldInfo]:

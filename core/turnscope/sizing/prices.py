@@ -47,7 +47,10 @@ UNPRICED: Tariff = ((0, Rates(input=0.0, cached=0.0, write=0.0, write_hour=0.0, 
 
 def rates_for(tariff: Tariff, prompt: int) -> Rates:
     """The rates of a request with a prompt of this size."""
-    return next(rates for start, rates in reversed(tariff) if prompt > start or not start)
+    for start, rates in reversed(tariff):
+        if prompt > start:
+            return rates
+    return tariff[0][1]
 
 
 def catalogue_tariff(
@@ -57,17 +60,18 @@ def catalogue_tariff(
 
     A tier that the catalogue has no prices for gets the standard ones: see `has_tier`.
     """
-    return _tariff(model, provider, tier, _price_moment(time))
+    return _tariff(model, provider, tier, _price_second(time))
 
 
 def has_tier(model: str, tier: str, time: float | None = None, *, provider: str | None = None) -> bool:
     """Whether the catalogue has prices of its own for a service tier of this model at that time."""
-    return any(_tier_prices(entry, tier, _price_moment(time)) for entry in listings(model, provider))
+    when = datetime.fromtimestamp(_price_second(time), UTC)
+    return any(_tier_prices(entry, tier, when) for entry in listings(model, provider))
 
 
-def _price_moment(time: float | None) -> datetime:
+def _price_second(time: float | None) -> float:
     seconds = time if time and 0 < time < _YEAR_3000 else datetime.now(UTC).timestamp()
-    return datetime.fromtimestamp(seconds // _PRICE_STEP * _PRICE_STEP, UTC)
+    return seconds // _PRICE_STEP * _PRICE_STEP
 
 
 def _tier_prices(entry: "ModelInfo", tier: str | None, when: datetime) -> dict[str, Any] | None:
@@ -83,7 +87,8 @@ def _tier_prices(entry: "ModelInfo", tier: str | None, when: datetime) -> dict[s
 
 
 @cache
-def _tariff(model: str, provider: str | None, tier: str | None, when: datetime) -> Tariff | None:
+def _tariff(model: str, provider: str | None, tier: str | None, second: float) -> Tariff | None:
+    when = datetime.fromtimestamp(second, UTC)
     entries = listings(model, provider)
     if not entries:
         return None

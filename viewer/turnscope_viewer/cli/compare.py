@@ -1,21 +1,22 @@
 """`turnscope compare`."""
 
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from turnscope.analysis import compare as comparing
 from turnscope.analysis.misses import excerpt
-from turnscope.export import report
-from turnscope.export.masking.masker import Masker
-from turnscope.export.masking.sessions import masked_comparison
-from turnscope.export.saving import check_output, save
+from turnscope.export.saving import REPORT_FORMATS, check_output, save
 from turnscope.simulation.spec import parse
 from turnscope.sizing.prices import parse_prices
 from turnscope_viewer.cli import masking, options
 from turnscope_viewer.cli.output import print_json, print_table, say
 
-REPORTS = (*report.FORMATS, ".png")
+if TYPE_CHECKING:
+    from turnscope.export.masking.masker import Masker
+
+REPORTS = (*REPORT_FORMATS, ".png")
 
 
 def _as_png(comparison: comparing.Comparison) -> bytes:
@@ -30,8 +31,11 @@ def _as_png(comparison: comparing.Comparison) -> bytes:
 
 
 def _write_reports(
-    comparison: comparing.Comparison, paths: tuple[Path, ...], masker: Masker | None, force: bool
+    comparison: comparing.Comparison, paths: tuple[Path, ...], masker: "Masker | None", force: bool
 ) -> None:
+    from turnscope.export import report  # slow to import
+    from turnscope.export.masking.sessions import masked_comparison
+
     shown = masked_comparison(comparison, masker) if masker else comparison
     for path in dict.fromkeys(paths):
         is_picture = path.suffix.lower() == ".png"
@@ -117,7 +121,7 @@ def compare(
         if path.suffix.lower() not in REPORTS:
             raise click.BadParameter(f"{path} must end in one of {', '.join(REPORTS)}.", param_hint="--report")
         check_output(path, [Path(file) for file in files], force=force)
-    masker = masking.masker_for(not no_mask, words)
+    masker = masking.masker_for(not no_mask, words) if reports or words else None
     comparison = comparing.compare([opener.session(file) for file in files], specs)
     if reports:
         _write_reports(comparison, reports, masker, force)

@@ -95,26 +95,30 @@ class TriggerSweep:
         reread_step = np.where(is_harsh, HARSH_REREADING, 1) * REREAD_TOKENS / REREAD_CALLS
         size = np.zeros(len(trigger))
         reread = np.zeros(len(trigger))
-        reread_until = np.zeros(len(trigger), np.int64)
+        added = np.zeros((calls + 2 + REREAD_CALLS, len(trigger)))  # by call number: what each run reads again then
         sizes = np.zeros((calls + 1, len(trigger)), np.int64)
         rereads = np.zeros_like(sizes)
         compacted = np.zeros(sizes.shape, np.bool_)
         ends_with_compaction = any(group.call > calls for group in replay.replaced)
         for call in range(1, calls + 1 + ends_with_compaction):
             survives = replay.survives[call - 1]
+            if survives == 1:
+                size += replay.growth[call - 1]
+            else:
+                size = np.rint(replay.next_size(size, call))
+                reread *= survives
             if survives == 0:
-                reread_until[:] = 0
-            added = reread_step * (call <= reread_until)
-            size = np.rint(replay.next_size(size, call)) + added
-            reread = reread * survives + added
+                added[call : call + REREAD_CALLS] = 0
+            size += added[call]
+            reread += added[call]
             due = size >= trigger
-            if call >= replay.first_free_call and due.any():
+            if call >= replay.first_free_call and np.count_nonzero(due):
                 rereads_after = replay.rereads_after(call)
                 left = np.rint(self._remainder.of(size, call)) + HARSH_ATTACHED * (is_harsh & rereads_after)
                 due &= left < size
                 size[due] = left[due]
                 reread[due] = 0
-                reread_until[due] = call + REREAD_CALLS if rereads_after else 0
+                added[call + 1 : call + 1 + REREAD_CALLS, due] = reread_step[due] * rereads_after
                 compacted[call - 1] = due
             sizes[call - 1] = size
             rereads[call - 1] = reread

@@ -12,7 +12,7 @@ PARTS = {
     "summaries": "Summaries",
     "other": "Other requests",
 }
-"""By key, each part's name. `Request.shares` is in this order."""
+"""By key, each part's name. The columns of `Bill.shares` are in this order."""
 PART_TONES = {
     "tool_results": "tool_result",
     "system": "unrecorded",

@@ -13,6 +13,7 @@ from turnscope.analysis.bill.spending import Spending
 from turnscope.analysis.bill.threads import Link
 from turnscope.events.terms import KINDS
 from turnscope.model.log import Block
+from turnscope.model.timeline import Floats, Ints, Timeline
 from turnscope.text import plural, short_number
 
 _PART_OF_PURPOSE = {SUBAGENT: "subagents", SUMMARY: "summaries"}
@@ -54,31 +55,39 @@ class _Found(NamedTuple):
     call: int = 0
 
 
-def with_shares(requests: list[Request], spending: Spending, priced: bool) -> list[Request]:
-    """The same requests, each with what it adds to every part."""
-    results = spending.by_call_of(np.array([block.id for block in spending.timeline.log.blocks if _is_result(block)]))
+def shares_of(requests: list[Request], spending: Spending, priced: bool) -> Floats:
+    """What each request adds to each part: a row for each request, and a column for each of `PARTS`."""
+    column_of = {part: column for column, part in enumerate(PARTS)}
+    results = spending.by_call_of(_result_blocks(spending.timeline))
     conversation = np.maximum(spending.blocks - results, 0)
-    inputs = np.stack([results, spending.system, conversation, spending.new, spending.rewriting], axis=1).tolist()
-    shared = []
-    for request in requests:
-        shares = dict.fromkeys(PARTS, 0.0)
+    inputs = np.stack([results, spending.system, conversation, spending.new, spending.rewriting], axis=1)
+    shares = np.zeros((len(requests), len(PARTS)))
+    outputs = []
+    row_by_call = {}
+    for row, request in enumerate(requests):
         if request.purpose == CALL:
+            outputs.append(request.output_charge(priced))
             if request.prompt:
-                shares.update(zip(PARTS, inputs[request.call - 1], strict=False))
-            shares["output"] = request.charges(priced)[2]
+                row_by_call[request.call - 1] = row
         else:
-            shares[_PART_OF_PURPOSE.get(request.purpose, "other")] = request.amount(priced)
-        shared.append(request._replace(shares=tuple(shares.values())))
-    return shared
+            outputs.append(0.0)
+            shares[row, column_of[_PART_OF_PURPOSE.get(request.purpose, "other")]] = request.amount(priced)
+    shares[:, column_of["output"]] = outputs
+    shares[list(row_by_call.values()), : inputs.shape[1]] = inputs[list(row_by_call)]
+    return shares
 
 
-def parts_of(requests: list[Request], spending: Spending, links: list[Link], priced: bool) -> list[Part]:
-    """The parts that are not empty, costliest first. The requests are those of `with_shares`."""
-    amounts = np.array([request.shares for request in requests]).reshape(-1, len(PARTS)).sum(axis=0)
+def parts_of(
+    requests: list[Request], shares: Floats, spending: Spending, links: list[Link], priced: bool
+) -> list[Part]:
+    """The parts that are not empty, costliest first."""
+    amounts = shares.sum(axis=0)
     by_purpose = defaultdict(list)
     for request in requests:
         by_purpose[request.purpose].append(request)
-    calls, subagents, summaries = (by_purpose.pop(purpose, []) for purpose in (CALL, SUBAGENT, SUMMARY))
+    calls = by_purpose.pop(CALL, [])
+    subagents = by_purpose.pop(SUBAGENT, [])
+    summaries = by_purpose.pop(SUMMARY, [])
     results, conversation = _carried_items(spending)
     found = {
         "tool_results": _Found(items=results),
@@ -100,9 +109,12 @@ def parts_of(requests: list[Request], spending: Spending, links: list[Link], pri
     return sorted(parts, key=lambda part: -part.amount)
 
 
-def _is_result(block: Block) -> bool:
-    """An image inside a result counts as one."""
-    return block.kind == "tool_result" or (block.kind == "media" and bool(block.pair))
+def _result_blocks(timeline: Timeline) -> Ints:
+    """The ids of the tool results. An image inside a result counts as one."""
+    is_result = timeline.kinds == KINDS.index("tool_result")
+    for id in np.flatnonzero(timeline.kinds == KINDS.index("media")).tolist():
+        is_result[id] = bool(timeline.block(id).pair)
+    return np.flatnonzero(is_result)
 
 
 def tool_group(tool: str) -> str:
@@ -117,10 +129,11 @@ def _carried_items(spending: Spending) -> tuple[list[Item], list[Item]]:
     timeline = spending.timeline
     results: dict[str, list[tuple[float, Block]]] = defaultdict(list)
     conversation: dict[str, list[tuple[float, Block]]] = defaultdict(list)
+    result_ids = set(_result_blocks(timeline).tolist())
     for block, amount in zip(timeline.log.blocks, spending.carrying_by_block()[1:].tolist(), strict=False):
         if amount <= 0:
             continue
-        if _is_result(block):
+        if block.id in result_ids:
             tool = block.tool or (timeline.block(block.pair).tool if block.pair else "")
             results[tool_group(tool)].append((amount, block))
         else:

@@ -32,22 +32,23 @@ class _Prompt(NamedTuple):
     time: float | None = None
 
 
-def by_prompt(log: Log, requests: list[Request]) -> list[PromptCost]:
-    """Every turn, in order. The requests are those of `with_shares`, so the amounts add up to the total."""
+def by_prompt(log: Log, requests: list[Request], amounts: list[float]) -> list[PromptCost]:
+    """Every turn, in order. `amounts` has what each request adds to the total."""
     prompts = log.derived("bill prompts", lambda: _prompts(log), keep=True)
     by_turn = defaultdict(list)
-    for request in requests:
+    amount_by_turn: dict[int, float] = defaultdict(float)
+    for request, amount in zip(requests, amounts, strict=True):
         by_turn[request.turn].append(request)
+        amount_by_turn[request.turn] += amount
     costs = []
     for turn in sorted(by_turn.keys() | range(1, log.turns + 1)):
-        own = by_turn[turn]
-        calls = [request for request in own if request.purpose == CALL]
+        calls = [request for request in by_turn[turn] if request.purpose == CALL]
         prompt = prompts.get(turn) or _Prompt(call=calls[0].call if calls else 1)
         times = [request.time for request in calls if request.time]
         cost = PromptCost(
             turn=turn,
             text=prompt.text,
-            amount=sum(sum(request.shares) for request in own),
+            amount=amount_by_turn[turn],
             calls=len({request.call for request in calls}),
             call=prompt.call,
             block=prompt.block,

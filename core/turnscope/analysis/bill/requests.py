@@ -1,5 +1,6 @@
 """The requests that one log paid for: its calls, its side requests, and estimates of those that it omits."""
 
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -48,8 +49,6 @@ class Request(NamedTuple):
     """For a subagent's request, the outline row of the main thread's tool call that led to it."""
     output_only: bool = False
     """No request of its own: the reported output of one whose estimated prompt is listed apart."""
-    shares: tuple[float, ...] = ()
-    """In a `Bill`: what it adds to each part, in the order of `part_names.PARTS` and in the bill's unit."""
 
     @property
     def prompt(self) -> int:
@@ -62,15 +61,20 @@ class Request(NamedTuple):
 
     def amount(self, priced: bool) -> float:
         """In dollars if `priced`, where a model with no price adds nothing; else in tokens."""
-        return sum(self.charges(priced))
+        read, fresh = self.input_charges(priced)
+        return read + fresh + self.output_charge(priced)
 
-    def charges(self, priced: bool) -> tuple[float, float, float]:
-        """`amount` as three: for what was read from the cache, for the rest of the prompt, and for the output."""
+    def input_charges(self, priced: bool) -> tuple[float, float]:
+        """The parts of `amount` for what was read from the cache, and for the rest of the prompt."""
         rates = self.rates if priced else EACH_TOKEN_ONCE
         if rates is None:
-            return 0.0, 0.0, 0.0
+            return 0.0, 0.0
         written = (self.cache_write - self.cache_write_hour) * rates.write + self.cache_write_hour * rates.write_hour
-        return self.cache_read * rates.cached, self.input * rates.input + written, self.output * rates.output
+        return self.cache_read * rates.cached, self.input * rates.input + written
+
+    def output_charge(self, priced: bool) -> float:
+        rates = self.rates if priced else EACH_TOKEN_ONCE
+        return self.output * rates.output if rates else 0.0
 
     def at_prices(self, tariff: Tariff) -> "Request":
         return self._replace(rates=rates_for(tariff, self.prompt))
@@ -105,7 +109,7 @@ def read_usage(log: Log) -> Usage:
     for side in side_requests:
         if side.prompt or side.output:
             requests.append(_from_usage(log, side, side.purpose, side.after_call)._replace(row=side.row))
-    unreported = [call for call in calls if not _is_reported(call) and not call.error]
+    unreported = [call for call in calls if not call.error and not _is_reported(call)]
     if log.info.unit == "tokens":
         requests += _output_without_prompt(log, unreported)
         requests += _omitted_summaries(log)
@@ -120,11 +124,14 @@ def read_usage(log: Log) -> Usage:
 
 def _unlisted_tiers(log: Log, calls: list[Call]) -> Iterator[str]:
     for call in calls:
-        model = call.model or log.info.model
-        if not model or call.tier not in _DEARER_TIERS or not _rates(log, call, prompt=0):
+        tier = call.tier
+        if tier is None or tier not in _DEARER_TIERS:
             continue
-        if not has_tier(model, call.tier, call.time or log.info.started, provider=call.provider or log.info.provider):
-            yield f"the {call.tier} tier of {model}"
+        model = call.model or log.info.model
+        if not model or not _rates(log, call, prompt=0):
+            continue
+        if not has_tier(model, tier, call.time or log.info.started, provider=call.provider or log.info.provider):
+            yield f"the {tier} tier of {model}"
 
 
 def _is_bare_summary(side: SideRequest) -> bool:
@@ -150,16 +157,17 @@ def _from_usage(log: Log, source: Call | SideRequest, purpose: str, call: int) -
     prompt = source.prompt or 0
     read = source.cache_read or 0
     write = source.cache_write or 0
+    info = log.info
     return Request(
         id=source.request_id,
         time=source.time,
-        model=source.model or log.info.model,
+        model=source.model or info.model,
         purpose=purpose,
         input=max(prompt - read - write, 0),
         cache_read=read,
         cache_write=write,
         cache_write_hour=min(source.cache_write_hour or 0, write),
-        output=(source.output or 0) if log.info.unit == "tokens" else 0,
+        output=(source.output or 0) if info.unit == "tokens" else 0,
         rates=_rates(log, source, prompt),
         estimated=source.basis != "reported",
         call=call,
@@ -201,10 +209,11 @@ def _blank_request(log: Log, call: Call, prompt: int) -> Request:
 def _omitted_summaries(log: Log) -> Iterator[Request]:
     """A request for each summary whose own the log lacks. It reads the last prompt, and writes the summary."""
     logged = [side.after_call for side in log.side_requests if side.purpose == SUMMARY and not _is_bare_summary(side)]
+    logged.sort()
     reads_cache = any(compaction.summary for compaction in log.compactions) and _summariser_reads_cache(log)
     earlier_call = 0
     for compaction in log.compactions:
-        is_logged = any(earlier_call <= after_call <= compaction.call for after_call in logged)
+        is_logged = bisect_left(logged, earlier_call) < bisect_left(logged, compaction.call + 1)
         earlier_call = compaction.call + 1
         if is_logged or not compaction.summary or not 1 < compaction.call <= len(log.calls) + 1:
             continue

@@ -42,8 +42,11 @@ class Causes:
         self._timeline = timeline
         self._compactions = {compaction.call for compaction in timeline.compactions}
         # An edit that was only inferred from the sizes is a guess, so it is never given as the cause.
-        known = (change for change in timeline.changes if not (change.routine and change.basis == "inferred"))
-        self._edits = {change.call: change.reason for change in known}
+        self._edits = {
+            change.call: change.reason
+            for change in timeline.changes
+            if not (change.routine and change.basis == "inferred")
+        }
         self._lifetimes = [MINUTES_5]
         """By call number: for how long the latest write was to be kept."""
         for call in timeline.log.calls:

@@ -44,7 +44,7 @@ class Charges(NamedTuple):
             if request.estimated and not priced:  # a count of tokens needs no guess at the cache
                 rows[request.call - 1] = (0, request.prompt, 0, 0, request.prompt)
             else:
-                read_amount, fresh_amount, _ = request.charges(priced)
+                read_amount, fresh_amount = request.input_charges(priced)
                 fresh = request.input + request.cache_write
                 rows[request.call - 1] = (request.cache_read, fresh, request.cache_write, read_amount, fresh_amount)
         return cls(*np.array(rows, np.float64).reshape(calls, len(cls._fields)).T)

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple
 
 from turnscope.analysis.bill.blocks import CostlyBlock, costliest_blocks
 from turnscope.analysis.bill.part_names import API_PRICES
-from turnscope.analysis.bill.parts import Part, parts_of, with_shares
+from turnscope.analysis.bill.parts import Part, parts_of, shares_of
 from turnscope.analysis.bill.prompts import PromptCost, by_prompt
 from turnscope.analysis.bill.requests import Request
 from turnscope.analysis.bill.spending import Charges, Spending, spending_of
@@ -37,6 +37,8 @@ class Bill:
     unit: Unit
     requests: list[Request]
     """Each once: the main thread's calls, subagents' calls and side requests. A fork's inherited ones are left out."""
+    shares: Floats
+    """What each request adds to each part: a row for each request, and a column for each of `part_names.PARTS`."""
     missing: list[str]
     """Why the true cost may be higher, in words."""
     prices: str
@@ -49,11 +51,11 @@ class Bill:
     @cached_property
     def parts(self) -> list[Part]:
         """Where the money went, costliest first."""
-        return parts_of(self.requests, self.spending, self.links, self.priced)
+        return parts_of(self.requests, self.shares, self.spending, self.links, self.priced)
 
     @cached_property
     def prompts(self) -> list[PromptCost]:
-        return by_prompt(self.spending.timeline.log, self.requests)
+        return by_prompt(self.spending.timeline.log, self.requests, self.shares.sum(axis=1).tolist())
 
     @cached_property
     def block_amounts(self) -> Floats:
@@ -71,7 +73,7 @@ class Bill:
     @cached_property
     def amount(self) -> float:
         """The sum of the parts."""
-        return sum((sum(request.shares) for request in self.requests), 0.0)
+        return float(self.shares.sum())
 
     @property
     def total(self) -> float | None:
@@ -90,7 +92,8 @@ class Bill:
     def _dollars(self, *, estimated: bool) -> float | None:
         if not self.priced:
             return None
-        return sum((sum(request.shares) for request in self.requests if request.estimated == estimated), 0.0)
+        rows = [row for row, request in enumerate(self.requests) if request.estimated == estimated]
+        return float(self.shares[rows].sum())
 
     @property
     def at_least(self) -> bool:
@@ -168,10 +171,10 @@ def bill_of(recorded: Timeline, prices: str = "") -> Bill:
     is_idle_fork = not requests and any(call.inherited for call in log.calls)  # which is known to have cost nothing
     priced = is_idle_fork or any(request.rates for request in requests)
     spending = spending_of(recorded, Charges.of_requests(requests, recorded.calls, priced))
-    requests = with_shares(requests, spending, priced)
     return Bill(
         unit="usd" if priced else log.info.unit,
         requests=requests,
+        shares=shares_of(requests, spending, priced),
         missing=_missing(gathered, requests, in_tokens=log.info.unit == "tokens"),
         prices=_price_source(requests, prices, in_tokens=log.info.unit == "tokens"),
         spending=spending,

@@ -3,12 +3,13 @@
 import math
 from bisect import bisect_right
 from collections.abc import Collection
-from functools import cached_property
 from itertools import chain
 from typing import NamedTuple
 
+import numpy as np
+
 from turnscope.analysis.instructions.finding import holder_blocks, is_typed, may_hold_instructions
-from turnscope.analysis.instructions.matching import Pair, Passage, Wording, may_quote
+from turnscope.analysis.instructions.matching import Passage, Wording
 from turnscope.analysis.instructions.run import Run
 from turnscope.events.terms import STATES, State
 from turnscope.model.log import Block, Compaction
@@ -22,21 +23,15 @@ class Holder(NamedTuple):
     """None if the text that was sent is not recorded."""
 
 
-class Context:
+class Context(NamedTuple):
     """The holders that were sent at one call."""
 
-    def __init__(self, summaries: list[Holder], others: list[Holder]) -> None:
-        self.summaries = summaries
-        self._others = others
-
-    @cached_property
-    def _pairs_of_others(self) -> set[Pair]:
-        return set().union(*(holder.passage.pairs for holder in self._others if holder.passage))
+    summaries: list[Holder]
+    others: list[Holder]
 
     def quote_of(self, wording: Wording) -> tuple[int, str] | None:
         """The block and the sentence that have the instruction word for word."""
-        others = self._others if may_quote(self._pairs_of_others, wording) else []
-        for block, passage in self.summaries + others:
+        for block, passage in chain(self.summaries, self.others):
             if passage and (sentence := passage.quote_of(wording)):
                 return block, sentence
         return None
@@ -74,9 +69,10 @@ class Contexts:
 
     def __init__(self, run: Run, followed: Collection[int]) -> None:
         self._run = run
+        self._logged_passages: dict[int, Passage | None] = run.log.derived("passages", dict)
         self._passages: dict[str, Passage] = {}
         self._contexts: dict[tuple[int, int], Context] = {}
-        self._holders: dict[tuple[int, int], Holder] = {}
+        self._holders: dict[int, Holder] = {}
         own = [block for block in run.own_blocks if may_hold_instructions(block)]
         holders = [block for block in chain(holder_blocks(run.log), own) if block.id not in run.left_out]
         self.blocks = {block.id: block for block in holders}
@@ -93,6 +89,8 @@ class Contexts:
             stops = [*(form.call for form in forms[1:]), math.inf]
             stretches = (_Stretch(block, form, stop) for form, stop in zip(forms, stops, strict=True))
             self._stretches += [stretch for stretch in stretches if stretch.form.state in _SENT]
+        self._starts = np.array([stretch.form.call for stretch in self._stretches])
+        self._stops = np.array([stretch.stop for stretch in self._stretches])
 
     def forms(self, block: int) -> list[Form]:
         """Empty for a block that this run never has."""
@@ -115,28 +113,39 @@ class Contexts:
         """With a compaction, it is the context as that left it: without what the user typed next."""
         key = (call, compaction.number if compaction else 0)
         if key not in self._contexts:
-            summaries = []
-            others = []
-            for block, form, stop in self._stretches:
-                if not form.call <= call < stop:
-                    continue
+            context = Context(summaries=[], others=[])
+            for position in np.flatnonzero((self._starts <= call) & (call < self._stops)).tolist():
+                block = self._stretches[position].block
                 if block.kind == "summary":
-                    summaries.append(self._holder(block.id, form))
+                    context.summaries.append(self._holder(position))
                 elif not (compaction and self._is_typed_after(block, compaction)):
-                    others.append(self._holder(block.id, form))
-            self._contexts[key] = Context(summaries, others)
+                    context.others.append(self._holder(position))
+            self._contexts[key] = context
         return self._contexts[key]
 
     def _is_typed_after(self, block: Block, compaction: Compaction) -> bool:
         return is_typed(block) and not block.compaction and self.came_after(block.id, compaction)
 
-    def _holder(self, block: int, form: Form) -> Holder:
-        if (block, form.call) not in self._holders:
-            text = self._run.text(block) if form.is_full else form.text
-            if text is None and form.state == "cleared":
-                text = ""
-            self._holders[block, form.call] = Holder(block, None if text is None else self.passage(text))
-        return self._holders[block, form.call]
+    def _holder(self, position: int) -> Holder:
+        if position not in self._holders:
+            stretch = self._stretches[position]
+            self._holders[position] = Holder(stretch.block.id, self._passage_in(stretch))
+        return self._holders[position]
+
+    def _passage_in(self, stretch: _Stretch) -> Passage | None:
+        """None if the text that was sent is not recorded. All the runs of a log share the passages of its own texts."""
+        block = stretch.block.id
+        form = stretch.form
+        if not form.is_full:
+            return self._passage_or_none((form.text or "") if form.state == "cleared" else form.text)
+        if block > len(self._run.log.blocks):
+            return self._passage_or_none(self._run.text(block))
+        if block not in self._logged_passages:
+            self._logged_passages[block] = self._passage_or_none(self._run.text(block))
+        return self._logged_passages[block]
+
+    def _passage_or_none(self, text: str | None) -> Passage | None:
+        return None if text is None else self.passage(text)
 
     def passage(self, text: str) -> Passage:
         if text not in self._passages:

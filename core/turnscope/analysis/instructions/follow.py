@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from turnscope.analysis.instructions.contexts import Context, Contexts
 from turnscope.analysis.instructions.cues import is_reminder
 from turnscope.analysis.instructions.finding import Said, find_instructions, typed_blocks
-from turnscope.analysis.instructions.matching import Overlap, Wording
+from turnscope.analysis.instructions.matching import Overlap, Wording, wording_of
 from turnscope.analysis.instructions.report import Forgot, Held, Instruction, Repeat, Status, Verdict, urgency
 from turnscope.analysis.instructions.run import Run
 from turnscope.analysis.instructions.words import may_be_negated, plain_words
@@ -93,7 +93,7 @@ def _follow_all(run: Run, added: Sequence[InstructionChoice]) -> list[Instructio
         said = _with_added(run.log, added)
         follower = _Follower(run, said)
         instructions = [follower.follow(each) for each in said if follower.was_sent(each.block)]
-        return sorted(_without_duplicates(_with_repeats(instructions, follower)), key=urgency)
+        return sorted(_without_duplicates(_with_repeats(instructions)), key=urgency)
 
 
 def _with_added(log: Log, added: Sequence[InstructionChoice]) -> list[Said]:
@@ -115,13 +115,7 @@ class _Follower:
         self._run = run
         self._contexts = Contexts(run, followed={each.block for each in said})
         self._typed = typed_blocks(run.log)
-        self._wordings: dict[str, Wording] = {}
         self._checkpoints: dict[int, list[tuple[int, Compaction | None]]] = {}
-
-    def wording(self, text: str) -> Wording:
-        if text not in self._wordings:
-            self._wordings[text] = Wording(text)
-        return self._wordings[text]
 
     def was_sent(self, block: int) -> bool:
         """False for a prompt that the user took back by rewinding, and for one that this timeline never has."""
@@ -130,7 +124,7 @@ class _Follower:
 
     def follow(self, said: Said) -> Instruction:
         block = self._contexts.blocks[said.block]
-        wording = self.wording(said.text)
+        wording = wording_of(said.text)
         step = _Step(Verdict(0, block.entered, "full"))
         verdicts = []
         for call, compaction in self._checkpoints_of(said.block):
@@ -223,22 +217,22 @@ def _agrees(wording: Wording, sentence: str) -> bool:
     return (not wording.negated or may_be_negated(words)) and wording.numbers.issubset(words)
 
 
-def _with_repeats(instructions: list[Instruction], follower: _Follower) -> list[Instruction]:
+def _with_repeats(instructions: list[Instruction]) -> list[Instruction]:
     """Give each instruction the first later one that repeats it while it was out of the context."""
     by_word: dict[str, list[int]] = defaultdict(list)
     for position, instruction in enumerate(instructions):
-        for word in follower.wording(instruction.text).content:
+        for word in wording_of(instruction.text).content:
             by_word[word].append(position)
     marked = []
     for position, instruction in enumerate(instructions):
-        wording = follower.wording(instruction.text)
+        wording = wording_of(instruction.text)
         if any(verdict.status not in ("full", "quoted") for verdict in instruction.verdicts):
             shared: Counter[int] = Counter()
             for word in wording.content:
                 shared.update(by_word[word][bisect_right(by_word[word], position) :])
             least = max(_REPEAT_OF_REMINDER * len(wording.content), 1)
             for later in (instructions[at] for at in sorted(at for at, count in shared.items() if count >= least)):
-                if _had_left(instruction, later) and _repeats(instruction, later, follower):
+                if _had_left(instruction, later) and _repeats(instruction, later):
                     repeat = Repeat(text=later.text, line=later.line, block=later.block, call=later.call)
                     instruction = instruction._replace(said_again=repeat)
                     break
@@ -252,9 +246,9 @@ def _had_left(instruction: Instruction, later: Instruction) -> bool:
     return later.block != instruction.block and bool(past) and past[-1].status not in ("full", "quoted")
 
 
-def _repeats(earlier: Instruction, later: Instruction, follower: _Follower) -> bool:
-    first = follower.wording(earlier.text)
-    second = follower.wording(later.text)
+def _repeats(earlier: Instruction, later: Instruction) -> bool:
+    first = wording_of(earlier.text)
+    second = wording_of(later.text)
     if first.plain == second.plain:
         return True
     shared = len(first.content & second.content)

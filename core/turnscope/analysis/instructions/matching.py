@@ -3,7 +3,6 @@
 import math
 import re
 from collections import Counter, defaultdict
-from collections.abc import Set
 from functools import cached_property, lru_cache
 from itertools import accumulate, chain, pairwise
 from typing import NamedTuple
@@ -40,6 +39,12 @@ class Wording:
         self.english = is_english(text)
 
 
+@lru_cache(maxsize=8192)
+def wording_of(text: str) -> Wording:
+    """The same object each time, so that a passage can remember what it found for it."""
+    return Wording(text)
+
+
 class Overlap(NamedTuple):
     """Shares of an instruction's content words, in which a word weighs more the rarer it is in the text."""
 
@@ -53,7 +58,6 @@ class Overlap(NamedTuple):
 class _Sentence(NamedTuple):
     text: str
     words: list[str]
-    content: frozenset[str]
 
 
 @lru_cache(maxsize=8192)
@@ -61,7 +65,7 @@ def _sentences_of(line: str) -> list[_Sentence]:
     """Cached, since a summary takes many lines over from the one before."""
     if _BARE_HEADING.fullmatch(line):
         return []
-    return [_Sentence(text, plain_words(text), content_words(text)) for text in split_sentences(without_bullet(line))]
+    return [_Sentence(text, plain_words(text)) for text in split_sentences(without_bullet(line))]
 
 
 class Passage:
@@ -78,7 +82,7 @@ class Passage:
         return list(chain.from_iterable(map(_sentences_of, self.text.splitlines())))
 
     @cached_property
-    def pairs(self) -> dict[Pair, list[int]]:
+    def _sentences_by_pair(self) -> dict[Pair, list[int]]:
         """The sentences that have each pair of neighbouring words."""
         found = defaultdict(list)
         for number, sentence in enumerate(self._sentences):
@@ -94,7 +98,7 @@ class Passage:
     def _sentences_by_word(self) -> dict[str, set[int]]:
         found = defaultdict(set)
         for number, sentence in enumerate(self._sentences):
-            for word in sentence.content:
+            for word in content_words(sentence.text):
                 found[word].add(number)
         return found
 
@@ -113,10 +117,11 @@ class Passage:
         return self._quotes[wording]
 
     def _find_quote(self, wording: Wording) -> str | None:
-        if not wording.words or not may_quote(self.pairs.keys(), wording):
-            return None
-        shared = Counter(chain.from_iterable(self.pairs.get(pair, ()) for pair in wording.pairs))
+        common_pairs = self._sentences_by_pair.keys() & wording.pairs
         least = _QUOTE_PAIRS * len(wording.pairs)
+        if not wording.words or len(common_pairs) < least:
+            return None
+        shared = Counter(chain.from_iterable(self._sentences_by_pair[pair] for pair in common_pairs))
         likeliest = sorted((number for number in shared if shared[number] >= least), key=lambda at: (-shared[at], at))
         del likeliest[_SENTENCES_TRIED:]
         candidates = likeliest if wording.pairs else range(len(self._sentences))
@@ -181,8 +186,3 @@ def _is_quoted(wording: Wording, text: str) -> bool:
         return False
     quoted = text[text.rfind(" ", 0, found.dest_start + 1) : text.find(" ", found.dest_end - 1)].split()
     return (not wording.negated or may_be_negated(quoted)) and wording.numbers.issubset(quoted)
-
-
-def may_quote(pairs: Set[Pair], wording: Wording) -> bool:
-    """A quick test that rules out most texts."""
-    return len(pairs & wording.pairs) >= _QUOTE_PAIRS * len(wording.pairs)

@@ -69,6 +69,7 @@ def plain_words(text: str) -> list[str]:
     return _tokens(text.casefold())
 
 
+@lru_cache(maxsize=8192)
 def content_words(text: str) -> frozenset[str]:
     """The stems of the words that carry the meaning. `camelCase` is two words."""
     return frozenset(chain.from_iterable(map(_stems, _tokens(text))))

@@ -31,7 +31,7 @@ def test_a_real_bill_equals_the_independent_one(name):
     assert bill.reported == pytest.approx(expected["reported"], abs=0.006)
     assert bill.total == pytest.approx(sum(request.cost for request in bill.requests))
     assert bill.total == pytest.approx(sum(prompt.amount for prompt in bill.prompts))
-    assert min(min(request.shares) for request in bill.requests) > -1e-9
+    assert bill.shares.min() > -1e-9
     for found in bill.parts:
         assert not found.items or sum(item.amount for item in found.items) == pytest.approx(found.amount)
 
