@@ -234,5 +234,5 @@ class Session:
             "model": info.model,
             "note": info.note,
             "session": log.session_id,
-            "sessions": [entry._asdict() for entry in log.sessions],
+            "sessions": [{"id": entry.id, "title": entry.title, "calls": entry.calls} for entry in log.sessions],
         }

@@ -157,7 +157,10 @@ class Reading:
         logs = _without_strays([session.log() for session in self._sessions.values()])
         listed = self.opened.listed_session
         ids = [listed] if listed is not None else _session_ids(logs)
-        entries = [SessionEntry(id, log.info.title, len(log.calls)) for id, log in zip(ids, logs, strict=True)]
+        entries = [
+            SessionEntry(id, log.info.title, len(log.calls), log.info.started)
+            for id, log in zip(ids, logs, strict=True)
+        ]
         if listed is not None and list_others:
             entries = [entries[0] if entry.id == listed else entry for entry in self.source.sessions() or ()]
         for id, log in zip(ids, logs, strict=True):

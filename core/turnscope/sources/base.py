@@ -27,6 +27,8 @@ class SessionEntry(NamedTuple):
     title: str | None = None
     calls: int | None = None
     """None where only reading the session can tell."""
+    started: float | None = None
+    """In seconds since 1970."""
 
 
 def choose_session(path: Path, sessions: list[SessionEntry], wanted: str | None) -> SessionEntry:

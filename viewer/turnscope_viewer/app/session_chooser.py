@@ -1,5 +1,7 @@
 """Choosing among the sessions of one file."""
 
+from contextlib import suppress
+from datetime import datetime
 from typing import NamedTuple
 
 from PySide6.QtCore import Qt
@@ -24,6 +26,17 @@ def _calls(row: _SessionRow) -> str:
     return "unknown" if calls is None else f"{calls:,}"
 
 
+def _started(row: _SessionRow) -> str:
+    if row.session.started is not None:
+        with suppress(OverflowError, OSError, ValueError):  # A recording may hold any number as a time.
+            return f"{datetime.fromtimestamp(row.session.started):%Y-%m-%d %H:%M}"
+    return "unknown"
+
+
+def _searched_text(row: _SessionRow) -> str:
+    return f"{row.session.title or ''} {_started(row)} {row.session.id}".casefold()
+
+
 class SessionChooser(QDialog):
     """Lists the sessions of the current document's file, newest first. The chosen one opens in a tab of its own."""
 
@@ -38,14 +51,15 @@ class SessionChooser(QDialog):
             [
                 Column("No.", lambda row: str(row.number), width=50, number=True),
                 Column("Title", lambda row: row.session.title or "Untitled"),
+                Column("Started", _started, width=140, tone=lambda _: "muted"),
                 Column("Calls", _calls, width=80, number=True),
                 Column("Id", lambda row: row.session.id, width=200, tone=lambda _: "muted"),
             ],
             self._all_rows,
         )
-        self.table = Table("Sessions", self._model, hint="No session has this in its title or id.")
+        self.table = Table("Sessions", self._model, hint="No session has this in its title, date or id.")
         self.table.row_opened.connect(self._open)
-        self.filter = QLineEdit(placeholderText="Filter by title or id")
+        self.filter = QLineEdit(placeholderText="Filter by title, date or id")
         self.filter.setAccessibleName("Filter the sessions")
         self.filter.textChanged.connect(self._apply_filter)
         buttons = QDialogButtonBox(QDialogButtonBox.StandardButton.Open | QDialogButtonBox.StandardButton.Cancel)
@@ -59,7 +73,7 @@ class SessionChooser(QDialog):
         self.setWindowTitle("Choose a session")
         self.setAttribute(Qt.WidgetAttribute.WA_DeleteOnClose)
         self.setLayout(column(heading, self.filter, self.table, buttons, margin=16))
-        self.resize(760, 440)
+        self.resize(860, 440)
         ids = [row.session.id for row in self._all_rows]
         self.table.select_row(ids.index(log.session_id) if log.session_id in ids else 0)
         self.table.setFocus()
@@ -67,9 +81,7 @@ class SessionChooser(QDialog):
 
     def _apply_filter(self, text: str) -> None:
         wanted = text.casefold()
-        self._model.set_rows(
-            [row for row in self._all_rows if wanted in f"{row.session.title or ''} {row.session.id}".casefold()]
-        )
+        self._model.set_rows([row for row in self._all_rows if wanted in _searched_text(row)])
         if self._model.rows:
             self.table.select_row(0)
 

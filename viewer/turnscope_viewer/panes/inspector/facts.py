@@ -199,7 +199,7 @@ def _recorded_facts(timeline: Timeline, number: int, size: int) -> list[Fact]:
     facts = [
         Fact("Limit", _limit_text(timeline, number, size)),
         Fact("Cache", _cache_text(call, simulated=timeline.simulated)),
-        Fact("Output", _NOT_RECORDED if call.output is None else f"{call.output:,} tokens, reported"),
+        Fact("Output", _NOT_RECORDED if call.output is None else f"{plural(call.output, 'token')}, reported"),
         Fact("Model", first_line(call.model or timeline.log.info.model or _NOT_RECORDED)),
         Fact("Time", when),
     ]
