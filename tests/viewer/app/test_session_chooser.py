@@ -32,11 +32,16 @@ def test_sessions_are_listed_and_filtered_by_their_dates(window, tmp_path):
     records = []
     for name, start in starts.items():
         header = {"type": "session", "version": 3, "id": name, "cwd": "/project"}
-        if start:
-            header["timestamp"] = start.astimezone().isoformat()
         prompt = {"type": "message", "id": "a", "parentId": None, "message": {"role": "user", "content": name}}
-        answer = {"role": "assistant", "content": [{"type": "text", "text": "Done."}]}
-        records += [header, prompt, {"type": "message", "id": "b", "parentId": "a", "message": answer}]
+        answer = {
+            "role": "assistant",
+            "content": [{"type": "text", "text": "OK"}],
+            "usage": {"input": 9, "output": 2},
+        }
+        reply = {"type": "message", "id": "b", "parentId": "a", "message": answer}
+        if start:
+            reply["timestamp"] = start.astimezone().isoformat()
+        records += [header, prompt, reply]
     path = tmp_path / "three.jsonl"
     path.write_text("".join(f"{json.dumps(record)}\n" for record in records))
 

@@ -17,3 +17,27 @@ def test_monospaced_text_is_cut_where_qt_would_cut_it(kit, font, room):
         width = paint_text_at(painter, 0, 0, room, 20, text, font=font)
     assert width == pytest.approx(expected, abs=1)
     assert width <= room
+
+
+def picture_of(text, tone="text"):
+    pixmap = QPixmap(300, 40)
+    pixmap.fill(Qt.GlobalColor.gray)
+    with QPainter(pixmap) as painter:
+        paint_text_at(painter, 0, 0, 300, 40, text, tone)
+    return pixmap.toImage()
+
+
+@pytest.mark.parametrize("text", ["AVAIL != file", "שלום abc 12", "é ◆ 日本 😀", "too long to fit " * 20])
+def test_a_line_looks_the_same_however_often_it_is_drawn(kit, text):
+    first = picture_of(text)
+    assert all(picture_of(text) == first for _ in range(10))
+
+
+def test_a_line_that_is_often_drawn_follows_its_tone_the_theme_and_the_zoom(kit):
+    *_, usual = (picture_of("Tool call") for _ in range(10))
+    assert picture_of("Tool call", tone="error") != usual
+    theme.apply("light" if theme.dark else "dark")
+    in_other_theme = picture_of("Tool call")
+    assert in_other_theme != usual
+    theme.apply(zoom=1.5)
+    assert picture_of("Tool call") != in_other_theme

@@ -1,25 +1,22 @@
 """Text and small shapes that delegates and charts share.
 
-The cached helpers take `zoom` or `dark` only as cache keys, so that a change of theme never finds a stale result.
+The cached helpers take `dark` only as a cache key, so that a change of theme never finds a stale result.
 """
 
-import math
-from bisect import bisect_right
 from functools import lru_cache
-from itertools import accumulate
 from typing import cast
 
 from PySide6.QtCore import QPointF, QRect, QRectF, Qt
-from PySide6.QtGui import QColor, QFont, QFontMetricsF, QPainter, QPen, QPolygonF
+from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from turnscope.text import first_line
+from turnscope_viewer.widgets.text_line import fitted_line
 from turnscope_viewer.widgets.theme import FontRole, theme
 
 LEFT = Qt.AlignmentFlag.AlignLeft | Qt.AlignmentFlag.AlignVCenter
 RIGHT = Qt.AlignmentFlag.AlignRight | Qt.AlignmentFlag.AlignVCenter
 CENTER = Qt.AlignmentFlag.AlignCenter
 _SMOOTH = QPainter.RenderHint.Antialiasing
-_MONOSPACED = ("mono", "mono_small")
 _NO_PEN = QPen(Qt.PenStyle.NoPen)
 
 
@@ -59,20 +56,13 @@ def paint_text_at(
 
     The alignments run from 0 (left, top) to 1 (right, bottom).
     """
-    shown, text_width = _elide(text[:1000], font, theme.zoom, int(width))
-    qt_font, line_height, ascent = _font_and_metrics(font, theme.zoom)
-    if shown:
-        x = int(left + (width - text_width) * align_x + 0.5)
-        y = int(top + (height - line_height) * align_y + 0.5)
-        painter.setFont(qt_font)
+    line = fitted_line(text[:1000], font, theme.zoom, int(width))
+    if line.text:
+        x = int(left + (width - line.width) * align_x + 0.5)
+        y = int(top + (height - line.height) * align_y + 0.5)
         painter.setPen(_pen(tone, theme.dark))
-        painter.drawText(x, y + ascent, shown)
-    return text_width
-
-
-@lru_cache
-def _font_and_metrics(font: FontRole, zoom: float) -> tuple[QFont, int, int]:
-    return theme.font(font), theme.metrics(font).height(), theme.metrics(font).ascent()
+        line.draw(painter, x, y)
+    return line.width
 
 
 @lru_cache
@@ -94,46 +84,6 @@ def _align_fractions(align: Qt.AlignmentFlag) -> tuple[float, float]:
     elif align & Qt.AlignmentFlag.AlignVCenter:
         align_y = 0.5
     return align_x, align_y
-
-
-@lru_cache(maxsize=8192)
-def _elide(text: str, font: FontRole, zoom: float, room: int) -> tuple[str, int]:
-    """The first line of `text`, cut to `room` pixels, and its width.
-
-    Qt takes longer to elide a line than to draw it, so ASCII is measured with a table of widths instead.
-    """
-    metrics = theme.metrics(font)
-    most_letters = max(room // 2, 2)  # No letter is narrower than 2 pixels.
-    line = first_line(text, 400)[:most_letters]
-    if line.isascii() and font in _MONOSPACED:
-        return _elide_monospaced(line, _ascii_widths(font, zoom)[0][ord("0")], room)
-    if line.isascii():
-        widths, ellipsis_width = _ascii_widths(font, zoom)
-        letter_ends = list(accumulate(map(widths.__getitem__, line.encode()), initial=0.0))
-        if letter_ends[-1] <= room:
-            return line, metrics.horizontalAdvance(line)
-        is_clearly_too_long = letter_ends[-1] > room * 1.05  # Within 5%, kerning may still make it fit.
-        if is_clearly_too_long and room > ellipsis_width:
-            kept = bisect_right(letter_ends, room - ellipsis_width) - 1
-            return line[:kept] + "…", math.ceil(letter_ends[kept] + ellipsis_width)
-    line = metrics.elidedText(line, Qt.TextElideMode.ElideRight, room)
-    return line, metrics.horizontalAdvance(line)
-
-
-def _elide_monospaced(line: str, letter_width: float, room: int) -> tuple[str, int]:
-    fitting = int(room / letter_width)
-    if len(line) <= fitting:
-        return line, round(len(line) * letter_width)
-    if fitting < 1:
-        return "", 0
-    return line[: fitting - 1] + "…", math.ceil(fitting * letter_width)
-
-
-@lru_cache
-def _ascii_widths(font: FontRole, zoom: float) -> tuple[list[float], float]:
-    """The width of each ASCII character, by its code, and the width of an ellipsis."""
-    metrics = QFontMetricsF(theme.font(font))
-    return [metrics.horizontalAdvance(chr(code)) for code in range(128)], metrics.horizontalAdvance("…")
 
 
 def paint_box(painter: QPainter, rect: QRect | QRectF, color: QColor, radius: float = 4) -> None:

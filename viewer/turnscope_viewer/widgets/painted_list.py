@@ -1,6 +1,7 @@
 """Tables and lists that paint their own lines, which is quicker than a delegate."""
 
-from collections.abc import Hashable
+import math
+from collections.abc import Hashable, Iterator
 from functools import partial
 from typing import Any
 
@@ -9,7 +10,7 @@ from PySide6.QtGui import QKeyEvent, QPainter, QPaintEvent
 
 from turnscope_viewer.widgets.icons import paint_icon
 from turnscope_viewer.widgets.paint import CENTER, paint_text
-from turnscope_viewer.widgets.row_cache import RowCache
+from turnscope_viewer.widgets.row_cache import RowCache, VisibleRow
 from turnscope_viewer.widgets.table import Index, Role, Table
 from turnscope_viewer.widgets.text import plain, tooltip
 from turnscope_viewer.widgets.theme import theme
@@ -55,25 +56,21 @@ class PaintedTable(Table):
 
     def paintEvent(self, event: QPaintEvent) -> None:
         """Paint all lines in one call. A delegate would cross between Qt and Python several times for each."""
-        area = self.viewport().rect()
-        count = self.model().rowCount()
+        with QPainter(self.viewport()) as painter:
+            painter.drawPixmap(0, 0, self._row_cache.picture(self._visible_rows()))
+            if not self.model().rowCount():
+                paint_text(painter, self.viewport().rect(), self.hint, "muted", align=CENTER)
+
+    def _visible_rows(self) -> Iterator[VisibleRow]:
         current = self.currentIndex().row()
         height = self.verticalHeader().defaultSectionSize()
         scrolled = self.verticalOffset()
-        first_line = scrolled // height
-        stop_line = min((scrolled + area.height()) // height + 1, count)
-        line_rect = QRectF(0, 0, area.width(), height)
-        below_last_line = area.adjusted(0, count * height - scrolled, 0, height)
-        self._row_cache.start_frame()
-        with QPainter(self.viewport()) as painter:
-            painter.fillRect(below_last_line, theme.color("panel"))
-            if not count:
-                paint_text(painter, area, self.hint, "muted", align=CENTER)
-            for line in range(first_line, stop_line):
-                selected = line == current
-                draw = partial(self.paint_line, rect=line_rect, line=line, selected=selected)
-                picture = self._row_cache.picture((self.cache_key(line), selected), height, draw)
-                painter.drawPixmap(0, line * height - scrolled, picture)
+        stop_line = min(math.ceil((scrolled + self.viewport().height()) / height), self.model().rowCount())
+        line_rect = QRectF(0, 0, self.viewport().width(), height)
+        for line in range(scrolled // height, stop_line):
+            selected = line == current
+            draw = partial(self.paint_line, rect=line_rect, line=line, selected=selected)
+            yield VisibleRow((self.cache_key(line), selected), line * height - scrolled, height, draw)
 
 
 class PaintedList(PaintedTable):
@@ -102,7 +99,7 @@ class PaintedList(PaintedTable):
             self._model.beginResetModel()
             self._model.count = count
             self._model.endResetModel()
-            self.updateGeometries()
+            self.executeDelayedItemsLayout()  # Left until the paint, it would ask for a second one.
             self.verticalScrollBar().setValue(position)
         self.viewport().update()
 

@@ -38,11 +38,9 @@ def paint_cursor(painter: QPainter, layout: RowLayout, top: int) -> None:
     paint_box(painter, bar, theme.color("accent"), radius=1.5)
 
 
-def paint_row(painter: QPainter, look: RowLook, top: int, height: int) -> None:
-    """Draw the slice of a row that begins `top` pixels down it."""
+def paint_row(painter: QPainter, look: RowLook, in_sight: QRectF) -> None:
+    """Draw a row, leaving out the text that lies outside `in_sight`."""
     layout = look.layout
-    wanted = QRectF(0, top, layout.bounds().right(), height)
-    painter.translate(0, -top)
     for card, box in zip(layout.cards, layout.boxes, strict=True):
         if card.fill:
             _paint_fill(painter, card, box)
@@ -51,7 +49,7 @@ def paint_row(painter: QPainter, look: RowLook, top: int, height: int) -> None:
     selected = dict(look.selected)
     for index, area in enumerate(layout.areas):
         if area.document:
-            _paint_document(painter, area, selected.get(index), look.pattern, wanted)
+            _paint_document(painter, area, selected.get(index), look.pattern, in_sight)
         elif area.image:
             painter.drawImage(area.rect, area.image)
         else:
@@ -133,7 +131,7 @@ def _match_spans(text: str, pattern: re.Pattern[str]) -> Iterator[tuple[int, int
 
 
 def _paint_document(
-    painter: QPainter, area: Area, selected: tuple[int, int] | None, pattern: re.Pattern[str] | None, wanted: QRectF
+    painter: QPainter, area: Area, selected: tuple[int, int] | None, pattern: re.Pattern[str] | None, in_sight: QRectF
 ) -> None:
     assert area.document
     if is_inset(area.piece):
@@ -143,7 +141,7 @@ def _paint_document(
     palette = QPalette()
     palette.setColor(QPalette.ColorRole.Text, theme.color(area.piece.tone if isinstance(area.piece, Text) else "text"))
     context.palette = palette
-    context.clip = wanted.translated(-area.rect.topLeft())
+    context.clip = in_sight.translated(-area.rect.topLeft())
     highlights = []
     if pattern:
         highlights = [(span, theme.color("match")) for span in _match_spans(area.document.toPlainText(), pattern)]

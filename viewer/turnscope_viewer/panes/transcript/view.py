@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from PySide6.QtCore import QEvent, QPoint, QPointF, Qt, QTimer, Signal
+from PySide6.QtCore import QEvent, QPoint, QPointF, QRectF, Qt, QTimer, Signal
 from PySide6.QtGui import (
     QContextMenuEvent,
     QHelpEvent,
@@ -25,16 +25,14 @@ from turnscope_viewer.panes.transcript.row_painter import RowLook, paint_cursor,
 from turnscope_viewer.panes.transcript.row_states import Place, RowStates
 from turnscope_viewer.panes.transcript.scroll_anchor import ScrollAnchor
 from turnscope_viewer.widgets.paint import CENTER, paint_text
-from turnscope_viewer.widgets.row_cache import RowCache
+from turnscope_viewer.widgets.row_cache import RowCache, VisibleRow
 from turnscope_viewer.widgets.text import button_text, plain, search_pattern, tooltip
 from turnscope_viewer.widgets.theme import theme
 
 _STEPS_PER_ROW = 32
 """Most rows are never measured, so the scroll bar gives each the same number of steps."""
-_SLICE_HEIGHT = 400
-"""A taller row is painted in slices, and only those in sight."""
-_LATER_OPACITY = 0.42
-_CHOSEN_LATER_OPACITY = 0.75
+_LATER_DIMMING = 0.58
+_CHOSEN_LATER_DIMMING = 0.25
 _TOGGLE = Link("", "toggle")
 Key = Qt.Key
 Modifier = Qt.KeyboardModifier
@@ -126,32 +124,25 @@ class TranscriptView(QAbstractScrollArea):
             QApplication.clipboard().setText(text)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        self._row_cache.start_frame()
+        tops = dict(self.anchor.in_sight())
+        rows = [self._visible_row(row, top) for row, top in tops.items()]
         with QPainter(self.viewport()) as painter:
-            below_rows = self.viewport().rect()
-            for row, top in self.anchor.in_sight():
-                self._paint_row(painter, row, top)
-                below_rows.setTop(top + self.rows.height(row))
-            if below_rows.isValid():
-                painter.fillRect(below_rows, theme.color("panel"))
+            painter.drawPixmap(0, 0, self._row_cache.picture(rows))
+            if self.rows.focus in tops:
+                paint_cursor(painter, self.rows.layout(self.rows.focus), tops[self.rows.focus])
+            for row, top in tops.items():
+                if self.rows.is_later(row):
+                    veil = theme.color("panel", _CHOSEN_LATER_DIMMING if row == self.chosen else _LATER_DIMMING)
+                    painter.fillRect(0, top, self.viewport().width(), self.rows.height(row), veil)
             if not self.anchor.count:
-                paint_text(painter, below_rows, self.empty_text, "muted", align=CENTER)
+                paint_text(painter, self.viewport().rect(), self.empty_text, "muted", align=CENTER)
 
-    def _paint_row(self, painter: QPainter, row: int, top: int) -> None:
+    def _visible_row(self, row: int, top: int) -> VisibleRow:
         layout = self.rows.layout(row)
         selected = tuple(self.rows.selected_in(row).items())
         look = RowLook(layout, selected, self._pattern, chosen=row == self.chosen)
-        if self.rows.is_later(row):
-            painter.fillRect(0, top, self.viewport().width(), layout.height, theme.color("panel"))
-            painter.setOpacity(_CHOSEN_LATER_OPACITY if look.chosen else _LATER_OPACITY)
-        for start in range(0, layout.height, _SLICE_HEIGHT):
-            height = min(_SLICE_HEIGHT, layout.height - start)
-            if -height < top + start < self.anchor.room:
-                draw = partial(paint_row, look=look, top=start, height=height)
-                painter.drawPixmap(0, top + start, self._row_cache.picture((look, start), height, draw))
-        if row == self.rows.focus:
-            paint_cursor(painter, layout, top)
-        painter.setOpacity(1)
+        in_sight = QRectF(0, -top, self.rows.width, self.anchor.room)
+        return VisibleRow(look, top, layout.height, partial(paint_row, look=look, in_sight=in_sight))
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.fit()
