@@ -31,6 +31,8 @@ class ContextSession(EventModel):
     """Every call has a `context:call`, so none is inferred."""
     summary_size: Count | None = None
     """What a compaction by this agent typically leaves, for simulating one where the recording has none."""
+    unrecorded_size: Count | None = None
+    """An estimate of what each prompt holds besides its blocks, such as tool schemas. Reported sizes outrank it."""
     output: Count | None = None
     """Output tokens in all, where only the total is recorded."""
 

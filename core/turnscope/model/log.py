@@ -202,6 +202,7 @@ class Info:
     started: float | None = None
     provider: str | None = None
     agent_version: str | None = None
+    unrecorded_size: int | None = None
 
 
 _derived: dict[str, dict[str, Any]] = {}

@@ -5,6 +5,7 @@ every command loads all of them. So readers and strategies are named here as `mo
 """
 
 import os
+import re
 from collections.abc import Callable, Collection, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -67,6 +68,8 @@ class Agent:
 
     tools: Mapping[str, Tool] = field(default_factory=dict)
     """What each of its tools does, by name. Other tools are judged by `tools.common`."""
+    failure: re.Pattern[str] | None = None
+    """Matches the start of a failed tool's result, for an agent that records no flag for it."""
     strategies: tuple[str, ...] = ()
     is_framework: bool = False
     """Whether its users write the code that calls the model, and so can use any provider's or library's policy."""

@@ -24,6 +24,8 @@ AGENT_FOLDERS = (
     "inspect",
     "atif",
     "messages",
+    "swe_agent",
+    "mini_swe_agent",
     "anthropic_api",
     "openai_api",
     "langchain",

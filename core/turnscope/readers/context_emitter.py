@@ -58,6 +58,7 @@ class ContextEmitter:
         note: str | None = None,
         unit: Literal["tokens", "chars"] | None = None,
         summary_size: int | None = None,
+        unrecorded_size: int | None = None,
         output: int | None = None,
     ) -> None:
         """Facts about the whole recording. A later call adds to an earlier one."""
@@ -73,6 +74,7 @@ class ContextEmitter:
             note=note,
             unit=unit,
             summarySize=summary_size,
+            unrecordedSize=unrecorded_size,
             output=output,
         )
 

@@ -96,6 +96,8 @@ class _Calibrator:
         self.full_thinking: dict[int, Block] = {}
         self.unrecorded: int | None = None
         """The latest reported size less the blocks. None until a call reports its size."""
+        self.assumed_unrecorded = log.info.unrecorded_size or 0
+        """It stands in where no call reports its size."""
         self.base_unrecorded = 0
         """What `unrecorded` was at the first report, or at the latest compaction."""
         self.typical_summary = log.info.summary_size or ASSUMED_SUMMARY
@@ -145,7 +147,7 @@ class _Calibrator:
         reported = self.reported[call]
         if reported is not None:
             self._match_report(call, reported, compacted)
-        unrecorded = self.unrecorded or 0
+        unrecorded = self.assumed_unrecorded if self.unrecorded is None else self.unrecorded
         self.result.unrecorded.append(unrecorded if reported else max(unrecorded, 0))
 
     def _match_report(self, call: int, reported: int, compacted: bool) -> None:

@@ -9,6 +9,8 @@ from itertools import groupby
 from turnscope.tools.uses import FileUse
 
 _WORTH_PARSING = re.compile(r"\b(?:cat|sed|nl|head|tee)\b")
+_NAMES_NO_FILE = re.compile(r"""(?<!\|)\|[ \t]*head(?:[ \t]+-n)?[ \t]+-?\d+(?=[ \t]*(?:[;&|)\n]|\Z))|"\$\(cat <<""")
+"""The commonest uses of those commands: the end of a pipe, and the text of a commit message."""
 _HEREDOC = re.compile(r"""<<-?\s*['"]?(\w+)['"]?([^\n]*)\n.*?(?:\n\s*\1(?=\n|\Z)|\Z)""", re.DOTALL)
 _STDERR_REDIRECT = re.compile(r"\s2>\s*(?:/dev/null|&1)")
 _SED_RANGE = re.compile(r"(\d{1,12})(?:,(\d{1,12}|\$))?p")
@@ -17,7 +19,7 @@ _PLAIN_PATH = re.compile(r"[^-$*?`{\n][^$*?`{\n]*")
 
 
 def script_files(script: str) -> list[FileUse]:
-    if not _WORTH_PARSING.search(script):
+    if not _WORTH_PARSING.search(script) or not _WORTH_PARSING.search(_NAMES_NO_FILE.sub("", script)):
         return []
     uses: list[FileUse] = []
     folder = ""

@@ -71,3 +71,20 @@ def test_a_real_session_has_the_same_tokens_without_its_usage_records(tmp_path):
     older = [record for record in read_lines(path) if record["type"] != "session.usage_record"]
     bill = turnscope.open(write_lines(tmp_path / "events.jsonl", older), index=False).bill()
     assert bill.tokens == turnscope.open(path, index=False).bill().tokens
+
+
+@pytest.mark.parametrize(
+    ("events", "unrecorded"),
+    [
+        ([], 5700),
+        ([event("session.shutdown", toolDefinitionsTokens=9000, systemTokens=4000)], 13_000),
+        ([event("system.message", content="Hi."), event("session.shutdown", toolDefinitionsTokens=9000)], 9000),
+        ([event("session.usage_record", usage={"inputTokens": 1000})], pytest.approx(1000, abs=20)),
+    ],
+    ids=["usual", "stated", "stated, with the system prompt recorded", "reported"],
+)
+def test_an_estimated_prompt_includes_the_tool_schemas(events, unrecorded, tmp_path):
+    events = [event("session.start", sessionId="s"), *exchanges(1), *events]
+    session = open_records(tmp_path, [{**each, "id": f"e{n}", "parentId": None} for n, each in enumerate(events)])
+    assert session.recorded.at(1).unrecorded == unrecorded
+    assert assert_converts(session, tmp_path).recorded.at(1).unrecorded == unrecorded

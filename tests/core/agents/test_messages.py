@@ -8,6 +8,7 @@ from support.checks import sent_texts
 from support.data import real
 from support.formats import assert_pieces_equal_whole, assert_sound, figures, open_records, states
 from turnscope.agents.messages.reader import MessagesReader
+from turnscope.analysis.changed_files import changed_files
 from turnscope.errors import RecordingError
 from turnscope.sources.json_file import JsonFile
 
@@ -190,3 +191,33 @@ def test_roles_in_any_case_are_read_and_an_unknown_one_is_a_notice(tmp_path):
     session = open_records(tmp_path, [said("User")(""), said("critic")("Hm."), said("Assistant")("Yes?")])
     assert figures(session, "turns", "calls") == (1, 1)
     assert [notice.line for notice in session.log.notices] == [2]
+
+
+def changes(session):
+    return [(file.path, len(file.blocks)) for file in changed_files(session.log)]
+
+
+def test_swe_agents_commands_in_replies_change_the_open_file_unless_they_are_refused(tmp_path):
+    steps = [
+        ("open src/pump.py 40", "[File: src/pump.py]"),
+        ("edit 3:4\nvalve = (\nend_of_edit", "Your proposed edit has introduced new syntax error(s)."),
+        ("edit 3:4\nvalve = 1\nend_of_edit", "[File: src/pump.py]"),
+        ("create check.py", "[File: check.py]"),
+        ("python check.py", "ok"),
+    ]
+    history = [RULES, user("fix")]
+    for command, observation in steps:
+        history += [assistant(f"Not this:\n```\ncreate no.py\n```\nBut:\n```\n{command}\n```"), user(observation)]
+    session = open_records(tmp_path, [{"trajectory": [{"observation": ""}], "history": history}])
+    assert session.log.agent.title == "SWE-agent"
+    assert changes(session) == [("src/pump.py", 1), ("check.py", 1)]
+
+
+def test_a_bare_list_of_mini_swe_agent_is_known_by_its_observations(tmp_path):
+    messages = [RULES, user("fix")]
+    for path, code in (("missing.py", 2), ("pump.py", 0)):
+        messages.append(assistant(f"So:\n```mswea_bash_command\nsed -i s/a/b/ {path}\n```"))
+        messages.append(user(f"<returncode>{code}</returncode>"))
+    session = open_records(tmp_path, messages)
+    assert session.log.agent.title == "mini-swe-agent"
+    assert changes(session) == [("pump.py", 1)]

@@ -250,3 +250,20 @@ def test_the_bill_of_a_real_database_is_opencodes_own_totals(version, table):
     with Database(path).reading() as database:
         totals = database.execute(f"select {sums} from {table}").fetchone()
     assert tuple(turnscope.open(path, index=False).bill().tokens) == totals
+
+
+@pytest.mark.parametrize(
+    ("odd", "named"),
+    [
+        (row("2", "Assistant", content=[text("Hi")]), "the type of message 'Assistant'"),
+        (row("2", "assistant", content=[{"type": "text ", "text": "Hi"}] * 2), "the type of part 'text '"),
+        (message(2, "assistant", {"type": "step_finish"}), "the type of part 'step_finish'"),
+        (message(2, "user", {"type": "voice"}), "the type of part 'voice'"),
+        (message(2, "critic", text("Hi")), "the role 'critic'"),
+        (message(2, "assistant", tool("read", "Hi", status="done")), "the tool status 'done'"),
+    ],
+)
+def test_an_unknown_type_is_named_once(odd, named, tmp_path):
+    known = [row("1", "user", text="Hello"), row("3", "model-switched"), message(4, "user", {"type": "agent"})]
+    [notice] = open_records(tmp_path, export(*known, odd, message(5, "assistant", text("Hi"), prompt=50))).log.notices
+    assert notice.message.startswith(named)

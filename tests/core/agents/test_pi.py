@@ -2,7 +2,7 @@ import pytest
 
 import turnscope
 from support.checks import sent_texts
-from support.data import real
+from support.data import real, write_lines
 from support.formats import assert_pieces_equal_whole, assert_sound, figures, open_records, states
 from turnscope.export.messages import export_messages
 
@@ -217,7 +217,47 @@ def test_an_expanded_skill_or_file_is_not_the_users_words(text, words, tmp_path)
 def test_anthropics_signature_stays_with_its_thinking(api, kept, tmp_path):
     thought = {"type": "thinking", "thinking": "Hm.", "thinkingSignature": "SIGNED"}
     session = open_records(
-        tmp_path, tree(user("go"), answered(api=api, content=[thought, "1"]), user("on"), reply("ok"))
+        tmp_path, tree(user("go"), answered(api=api, content=[thought, "1"]), user("on"), answered(api=api))
     )
     assert session.log.block(2).signed
     assert ("SIGNED" in str(export_messages(session.recorded, 2, "anthropic").body)) == kept
+
+
+@pytest.mark.parametrize(("has_parent", "inherited"), [(True, [True, False]), (False, [False, False])])
+def test_an_early_fork_beside_its_parent_inherits_what_it_copied_under_new_times(has_parent, inherited, tmp_path):
+    def entry(made, second, written):
+        return {**made, "message": {**made["message"], "timestamp": second * 1000}, "timestamp": written}
+
+    header = {"type": "session", "id": "old", "cwd": "/", "timestamp": "1970-01-01T00:00:00Z"}
+    old = [entry(user("one"), 1, "1970-01-01T00:00:01Z"), entry(reply("1"), 2, "1970-01-01T00:00:03Z")]
+    parent_path = write_lines(tmp_path / ("old.jsonl" if has_parent else "other.jsonl"), [header, *old])
+    header = {**header, "id": "fork", "timestamp": "1970-01-01T00:00:10Z", "branchedFrom": "/elsewhere/old.jsonl"}
+    copies = [{**each, "timestamp": "1970-01-01T00:00:11Z"} for each in old]
+    new = [entry(user("two"), 20, "1970-01-01T00:00:20Z"), entry(reply("2"), 21, "1970-01-01T00:00:22Z")]
+    fork = turnscope.open(write_lines(tmp_path / "fork.jsonl", [header, *copies, *new])).log
+    assert [call.inherited for call in fork.calls] == inherited
+    assert fork.call(1).request_id == turnscope.open(parent_path).log.call(1).request_id
+
+
+def by(model, entry):
+    return {**entry, "message": {**entry["message"], "model": model, "provider": "acme", "api": "responses"}}
+
+
+def test_another_model_gets_only_the_visible_text_of_thinking(tmp_path):
+    hidden = {"type": "thinking", "thinking": "", "thinkingSignature": "SEALED"}
+    digest = {"type": "thinking", "thinking": "Briefly.", "thinkingSignature": "SEALED"}
+    plain = {"type": "thinking", "thinking": "In full."}
+    entries = [user("one"), by("large", reply(hidden, digest, plain, "1"))]
+    for model in ("large", "small", "large"):
+        entries += [user("more"), by(model, reply("yes"))]
+    session = open_records(tmp_path, tree(*entries))
+    thinking = [[session.recorded.at(call).find(id).state for id in (2, 3, 4)] for call in (2, 3, 4)]
+    assert thinking == [["full"] * 3, ["dropped", "shortened", "full"], ["full"] * 3]
+    assert figures(session, "clearings", "compactions") == (0, 0)
+
+
+def test_thinking_that_a_compaction_keeps_is_still_withheld_from_another_model(tmp_path):
+    hidden = {"type": "thinking", "thinking": "", "thinkingSignature": "SEALED"}
+    other = by("small", reply("yes"))
+    entries = [user("one"), by("large", reply(hidden, "1")), user("two"), other, compaction("S", "2"), other]
+    assert open_records(tmp_path, tree(*entries)).recorded.at(3).find(2).state == "dropped"

@@ -14,8 +14,9 @@ from turnscope_viewer.cli.output import print_json, print_table, say
 
 
 def _unrecorded(timeline: Timeline, call: int) -> int | None:
-    """How much of a call's prompt the recording lacks. None if no call reports its size, since then nothing tells."""
-    return int(timeline.unrecorded[call - 1]) if timeline.ruler.calibrated else None
+    """How much of a call's prompt the recording lacks. None if nothing tells."""
+    unrecorded = int(timeline.unrecorded[call - 1])
+    return unrecorded if unrecorded or timeline.ruler.calibrated else None
 
 
 def _block_name(block: Block) -> str:
@@ -139,7 +140,8 @@ def _print_context(snapshot: Snapshot) -> None:
     if unrecorded is None:
         lacking = "Not recorded: an unknown amount."
     elif unrecorded:
-        lacking = f"Not recorded: {unrecorded:,} {unit}."
+        about = "" if timeline.ruler.calibrated else "an estimated "
+        lacking = f"Not recorded: {about}{unrecorded:,} {unit}."
     else:
         lacking = "They add up to the whole prompt."
     say(f"Block sizes are {timeline.ruler.basis}{calibrated}. {lacking}")

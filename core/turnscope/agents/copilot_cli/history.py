@@ -85,6 +85,10 @@ class History:
         first = next(iter(self._sent(self._entries)), None)
         self._system[name] = (self._out.block("system", text, label=name, before=first), text)
 
+    @property
+    def has_system_prompt(self) -> bool:
+        return bool(self._system)
+
     def add_thought(self, ref: str) -> None:
         self._thoughts.add(ref)
 

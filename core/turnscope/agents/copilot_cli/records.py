@@ -92,6 +92,8 @@ class _Data(TypedDict, total=False):
     tokenLimit: Count | None
     trigger: str | None
     summaryContent: str | None
+    systemTokens: Count | None
+    toolDefinitionsTokens: Count | None
     preCompactionTokens: Count | None
     postCompactionTokens: Count | None
     compactionTokensUsed: _Usage | None

@@ -14,6 +14,8 @@ from turnscope.readers.event_fields import Hints
 from turnscope.text import compact_json, first_line
 
 SUMMARY_SIZE = 2500
+USUAL_TOOL_SCHEMAS = 5700
+"""The tokens of the built-in tools' schemas, as version 1.0.102 counts them. MCP servers add to that."""
 _COMPACTS_AT = 0.8
 """The share of the limit at which a background compaction starts, by default."""
 _AUTOMATIC = {"threshold": True, "context_limit_retry": True, "manual": False}
@@ -39,6 +41,8 @@ class Shared:
 class Thread:
     def __init__(self, shared: Shared, started_by: ToolUse | None = None) -> None:
         self.out = Emitter(agent="Copilot CLI", summary_size=SUMMARY_SIZE)
+        if started_by is None:
+            self.out.session(unrecorded_size=USUAL_TOOL_SCHEMAS)
         self.started_by = started_by
         self._tool_uses = shared.tool_uses
         self._skills = shared.skills
@@ -68,6 +72,9 @@ class Thread:
         if limit and limit != self._limit and not records.side_purpose(data.get("usage", {})):
             self._limit = limit
             self.out.limit(limit, compact_at=int(limit * _COMPACTS_AT))
+        if tool_schemas := data.get("toolDefinitionsTokens"):
+            system_prompt = 0 if self._history.has_system_prompt else data.get("systemTokens") or 0
+            self.out.session(unrecorded_size=tool_schemas + system_prompt)
         HANDLERS[kind](self, data)
         self._previous_kind = kind
 

@@ -25,6 +25,7 @@ class MessagesReader(Reader):
         self._out = Emitter()
         self._conversation = Conversation(self._out)
         self._started = False
+        self._names_agent = False
         self._answered_early: set[Placed] = set()
         """Requests that were written with their reply, whose own line is still to come."""
 
@@ -65,6 +66,9 @@ class MessagesReader(Reader):
                 self._conversation.answer(entry.messages, entry.facts)
             else:
                 self._conversation.append(entry.messages[0], entry.facts)
+        if self._conversation.observing and not self._names_agent:
+            self._names_agent = True
+            self._out.session(agent="mini-swe-agent")  # its early files are bare lists, known by their observations
 
     def _request(self, parsed: Parsed, exchange: Exchange, placement: Placement | None) -> None:
         self._out.time = exchange.time or self._out.time
@@ -115,6 +119,7 @@ class MessagesReader(Reader):
         if parsed.limit:
             self._out.limit(parsed.limit)
         if parsed.agent:
+            self._names_agent = True
             self._conversation.observing = True
 
     def _trajectory(self, steps: list[Step], history: list[Listed]) -> None:

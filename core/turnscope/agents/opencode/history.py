@@ -2,6 +2,7 @@
 
 import heapq
 from collections import Counter
+from collections.abc import Collection
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -13,6 +14,7 @@ from turnscope.readers.event_fields import Usage
 CLEARED = "[Old tool result content cleared]"
 _INTERRUPTED: Json = {"status": "error", "error": "[Tool execution was interrupted]"}
 """What is sent for a tool that never ended."""
+_TOOL_STATUSES = ("pending", "streaming", "running", "completed", "error")
 _FEEDBACK = "with the following feedback: "
 
 
@@ -32,6 +34,17 @@ class History:
         self._prunings: list[tuple[float, str]] = []
         """A heap of the results that are cleared from some time on."""
         self._billed: Counter[str] = Counter()
+        self._notices: set[str] = set()
+
+    def check_known(self, what: str, value: str | None, known: Collection[str]) -> bool:
+        """Whether a type or a role is one of opencode's. The first of each unknown one gets a notice."""
+        if value in known:
+            return True
+        notice = f"{what} {(value or '')[:40]!r} is not known, and whatever has it is left out"
+        if notice not in self._notices:
+            self._notices.add(notice)
+            self.out.notice(notice)
+        return False
 
     def call(self, holder: Json, usage: Usage | None, *, model: str | None, provider: str | None) -> None:
         """Write a model call. `holder` is the message or row of its reply."""
@@ -90,6 +103,9 @@ class History:
                 id = part.get("callID") or part.get("id") or out.new_id()
                 message.refs.append(self._write_call(id, part, key))
                 tools.append((id, part.get("state", {})))
+                self.check_known("the tool status", part.get("state", {}).get("status", "pending"), _TOOL_STATUSES)
+            else:
+                self.check_known("the type of part", kind, records.PART_TYPES)
         for id, state in tools:
             if state.get("status") in ("completed", "error"):
                 self._write_result(message, id, state)

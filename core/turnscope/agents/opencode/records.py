@@ -17,6 +17,21 @@ END: Json = {"end": True}
 TEXT_TYPES = ("text/plain", "application/x-directory")
 """The MIME types of the attachments that are sent as text."""
 
+PART_TYPES = (
+    "agent",
+    "compaction",
+    "file",
+    "patch",
+    "reasoning",
+    "retry",
+    "snapshot",
+    "step-finish",
+    "step-start",
+    "subtask",
+    "text",
+    "tool",
+)
+
 Milliseconds = Annotated[float, Field(ge=0, le=1e14, strict=True)]
 
 

@@ -16,6 +16,8 @@ class Version1:
         self._asked_to_compact: tuple[Message, Json] | None = None
 
     def read(self, info: Json, parts: list[Json]) -> None:
+        if not self._history.check_known("the role", info.get("role"), ("user", "assistant")):
+            return
         if info.get("role") == "user":
             self._user(info, parts)
         elif info.get("summary") is True:
@@ -28,6 +30,7 @@ class Version1:
         sent = []
         for part in parts:
             kind = part.get("type", "")
+            self._history.check_known("the type of part", kind, records.PART_TYPES)
             if kind == "text" and part.get("text") and not part.get("ignored"):
                 text = part["text"]
                 sent.append(records.injected(text, "from opencode") if part.get("synthetic") else text_part(text))

@@ -7,6 +7,8 @@ from turnscope.agents.opencode.history import History, Message
 from turnscope.jsontypes import Json
 from turnscope.readers.emitter import text_part
 
+_TEXT_ROWS = ("synthetic", "system", "skill")
+_UNSENT_ROWS = ("agent-switched", "model-switched", "location-switched")
 _KEPT_OUTPUT_CHARACTERS = 1250
 """About what a compaction leaves of a tool's output in its tail. The shortened text itself is not recorded."""
 
@@ -39,7 +41,7 @@ class Version2:
             self._history.add(row.get("id")).refs = out.user([text_part(row.get("text") or ""), *files])
         elif kind == "assistant":
             self._reply(row)
-        elif kind in ("synthetic", "system", "skill") and row.get("text"):
+        elif kind in _TEXT_ROWS and row.get("text"):
             self._history.add(row.get("id")).refs = [out.block("user", row["text"], label=kind)]
         elif kind == "shell":
             self._history.add(row.get("id")).refs = [out.block("user", _shell_text(row), label="shell command")]
@@ -47,6 +49,8 @@ class Version2:
             self._compaction(row)
         elif kind == "idle":
             out.end_turn()
+        else:
+            self._history.check_known("the type of message", kind, _TEXT_ROWS + _UNSENT_ROWS)
 
     def _reply(self, row: Json) -> None:
         """Version 2 keeps a failed reply in the prompt, as far as it got. Version 1 drops it."""

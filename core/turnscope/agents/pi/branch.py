@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import NamedTuple
 
 from turnscope.events.terms import State
+from turnscope.jsontypes import Json
 from turnscope.readers.branches import Node, Tree
 from turnscope.readers.emitter import Emitter
 
@@ -20,6 +21,18 @@ class Section(NamedTuple):
     text: str
 
 
+Author = tuple[str | None, str | None, str | None]
+"""The provider, the API and the model of a reply. In version 1 of the format, pi did not compare the models."""
+
+
+class Thought(NamedTuple):
+    author: Author
+    for_others: Edit
+    """What any other model gets of it."""
+
+
+_WITHHELD = Edit("dropped", reason="pi sends no encrypted thinking to another model", routine=True)
+_OWN_AGAIN = Edit("full", reason="its own model is in use again", routine=True)
 _UNDONE = Edit("full", reason="its edit is on another branch", routine=True)
 _REPLACED = Edit("dropped", reason="the system prompt changed", routine=True)
 
@@ -32,8 +45,38 @@ class Branch:
         self._active_edits: dict[str, Edit] = {}
         self._sections: dict[str, Section] = {}
         """Every system block on any branch, by its ref."""
+        self._thoughts: dict[str, Thought] = {}
+        self._thoughts_edited: set[str] = set()
+        self._prepared_for: Author | None = None
+        """Whose prompt the thoughts are in their right states for. None once blocks have come back into it."""
+
+    def add_thought(self, ref: str, author: Author, piece: Json) -> None:
+        """Another model gets the visible text of a thought, as plain text, and nothing of its signature."""
+        text = piece.get("thinking") or ""
+        if piece.get("redacted") or not text.strip():
+            self._thoughts[ref] = Thought(author, _WITHHELD)
+        elif piece.get("thinkingSignature"):
+            as_text = Edit("shortened", text, reason="pi sends another model only the visible text", routine=True)
+            self._thoughts[ref] = Thought(author, as_text)
+
+    def prepare_thinking_for(self, author: Author) -> None:
+        """Call it before each call."""
+        if author == self._prepared_for:
+            return
+        self._prepared_for = author
+        for ref in self.tree.context():
+            thought = self._thoughts.get(ref)
+            if thought is None or ref in self._active_edits:
+                continue
+            if thought.author != author:
+                self._thoughts_edited.add(ref)
+                self._apply([(ref, thought.for_others)])
+            elif ref in self._thoughts_edited:
+                self._thoughts_edited.remove(ref)
+                self._apply([(ref, _OWN_AGAIN)])
 
     def switch(self, target: Node | None) -> None:
+        self._prepared_for = None
         self.tree.switch(target, "the conversation went on from another branch")
         if self._edits:
             undone = dict.fromkeys(self._active_edits, _UNDONE)
@@ -106,6 +149,7 @@ class Branch:
         size_before: int | None,
         automatic: bool | None,
     ) -> None:
+        self._prepared_for = None
         id = self._out.new_id()
         kept = self._kept_refs(node, first)
         node.context = [*self._system_after_compaction(node, system), f"{id}:summary", *kept]

@@ -1,7 +1,8 @@
 """Reads pi's entries in file order, following the branch that each one is on."""
 
+import glob
 from collections.abc import Iterable, Mapping
-from pathlib import Path
+from pathlib import Path, PureWindowsPath
 from typing import Any
 
 from turnscope.agents.pi import records
@@ -43,6 +44,7 @@ class PiReader(Reader):
         self._provider: str | None = None
         self._forked_at: float | None = None
         """A fork copies its parent's entries with their times, so those from before this are inherited."""
+        self._is_version_1 = False
         self._needs_room = False
 
     @classmethod
@@ -70,7 +72,8 @@ class PiReader(Reader):
         elif record.get("type") == "session":
             out.session(id=record.get("id"), cwd=record.get("cwd"))
             self._choose_model(record)
-            if record.get("parentSession"):
+            self._is_version_1 = "version" not in record
+            if record.get("parentSession") or self._is_beside_parent(record.get("branchedFrom")):
                 self._forked_at = epoch_seconds(record.get("timestamp"))
         else:
             out.time = record.get("timestamp") or out.time
@@ -120,10 +123,15 @@ class PiReader(Reader):
         self._provider = record.get("provider") or self._provider
         self._out.session(model=self._model, provider=self._provider)
 
+    def _is_beside_parent(self, parent_path: str | None) -> bool:
+        """Whether the file that an early fork was copied from is in its folder, to be billed for the copied calls."""
+        name = PureWindowsPath(parent_path or "").name  # which splits at either sort of slash
+        return bool(name) and name != self.path.name and self.find_side_file([glob.escape(name)]) is not None
+
     def _is_inherited(self, record: Json) -> bool:
         if self._forked_at is None:
             return False
-        time = epoch_seconds(record.get("timestamp"))
+        time = records.made_at(record)
         return time is not None and time < self._forked_at
 
     def _side_request(self, purpose: str, record: Json) -> None:
@@ -184,7 +192,9 @@ class PiReader(Reader):
         failed = stop in ("error", "aborted")
         error = message.get("errorMessage") or "The request failed."
         usage = records.usage(message.get("usage"))
+        author = (message.get("provider"), message.get("api"), None if self._is_version_1 else message.get("model"))
         if usage["prompt"]:
+            self._branch.prepare_thinking_for(author)
             self._model = message.get("responseModel") or message.get("model")
             self._provider = message.get("provider") or self._provider
             out.call(
@@ -209,6 +219,9 @@ class PiReader(Reader):
         else:
             self._unsent_calls.difference_update(calls.values())
             node.refs += refs
+            thought_refs = [ref for ref, item in zip(refs, items, strict=True) if item.kind == "thinking"]
+            for ref, piece in zip(thought_refs, records.thinking_pieces(message), strict=False):
+                self._branch.add_thought(ref, author, piece)
 
     def _mark_unsent(self, refs: list[str]) -> None:
         if refs:

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
+from turnscope.building.log_builder import epoch_seconds
 from turnscope.events.base import Count
 from turnscope.jsontypes import Json
 from turnscope.readers.event_fields import Usage
@@ -34,6 +35,7 @@ class _Message(MessageFields, total=False):
     api: str | None
     responseModel: str | None
     responseId: str | None
+    timestamp: float | str | None
     command: str
     output: str | None
     customType: str | None
@@ -53,6 +55,7 @@ class _Entry(TypedDict, total=False):
     model: str | None
     provider: str | None
     parentSession: str | None
+    branchedFrom: str | None
     kind: str | None
     usage: _Usage | None
     message: _Message
@@ -107,20 +110,29 @@ def request_id(record: Json) -> str | None:
     message = record.get("message") or {}
     if message.get("responseId"):
         return str(message["responseId"])
-    if not record.get("timestamp"):
+    time = message.get("timestamp") or record.get("timestamp")
+    if not time:
         return None
-    identity = [record["timestamp"], record.get("usage"), message.get("usage"), message.get("content")]
+    identity = [time, record.get("usage"), message.get("usage"), message.get("content")]
     return "pi-" + hashlib.sha256(compact_json(identity).encode()).hexdigest()[:24]
+
+
+def made_at(record: Json) -> float | None:
+    """In seconds. An early fork gives its copies new times, but each message keeps its own, in milliseconds."""
+    time = (record.get("message") or {}).get("timestamp")
+    return time / 1000 if isinstance(time, int | float) else epoch_seconds(record.get("timestamp"))
+
+
+def thinking_pieces(message: Json) -> list[Json]:
+    content = message.get("content")
+    pieces = content if isinstance(content, list) else []
+    return [piece for piece in pieces if isinstance(piece, dict) and piece.get("type") == "thinking"]
 
 
 def continuity(message: Json) -> list[Json | None]:
     """For each thinking block of a reply, the signature that Anthropic's API needs to accept it back, or None."""
-    content = message.get("content")
-    pieces = [piece for piece in content if isinstance(piece, dict)] if isinstance(content, list) else []
     found: list[Json | None] = []
-    for piece in pieces:
-        if piece.get("type") != "thinking":
-            continue
+    for piece in thinking_pieces(message):
         signature = piece.get("thinkingSignature")
         if message.get("api") == "anthropic-messages" and signature and isinstance(signature, str):
             key = "redactedData" if piece.get("redacted") else "signature"
