@@ -20,7 +20,7 @@ from turnscope.model.log import Log
 from turnscope.model.origin import Origin
 from turnscope.session import Session
 from turnscope.simulation.setup import Setup
-from turnscope.sizing.token_counts import token_counts
+from turnscope.sizing.token_counts import Counted, token_counts
 from turnscope.sources.json_file import JsonFile
 
 FIRST_ROWS_BYTES = 4_000_000
@@ -70,7 +70,7 @@ class Follower:
         self._live_source: LiveSource | None = None
         self._session: Session | None = None
         self._counted_reading: Reading | None = None
-        self._counted_sizes: list[int] = []
+        self._counted: Counted | None = None
 
     def refresh(self) -> Session | None:
         """Read what is new. Gives the newest session that this follower has published."""
@@ -105,7 +105,7 @@ class Follower:
 
         def show_early_rows(reading: Reading) -> None:
             nonlocal wants_early_rows
-            if wants_early_rows:
+            if wants_early_rows and not reading.resumed_at:
                 wants_early_rows = False
                 self._publish(reading.log(), None)
 
@@ -116,7 +116,7 @@ class Follower:
 
     def _source_for(self, opened: OpenSource) -> LiveSource:
         if not self._resumable:
-            return LiveSource(use_index=self._use_index, resumable=False)
+            return LiveSource(use_index=self._use_index)
         key = (replace(opened.origin, session=opened.listed_session), self._use_index)
         return _live_sources.setdefault(key, LiveSource(use_index=self._use_index))
 
@@ -150,25 +150,14 @@ class Follower:
     def _publish_with_counts(self, log: Log, reading: Reading | None) -> None:
         """Counting a whole log takes a while, so it is first published without counts."""
         has_only_grown = reading is not None and reading is self._counted_reading
-        known = self._known_counts(log) if has_only_grown else None
-        if known is None:
+        earlier = self._counted if has_only_grown else None
+        if earlier is None:
             self._publish(log, None)
-        counts = token_counts(log, known)
-        if counts is not None or known is not None:
+        counts = token_counts(log, earlier)
+        if counts is not None or earlier is not None:
             self._publish(log, counts)
         self._counted_reading = reading
-        self._counted_sizes = [block.bytes for block in log.blocks] if counts else []
-
-    def _known_counts(self, log: Log) -> "array[int] | None":
-        """The earlier counts, as far as the blocks have not changed."""
-        if self._session is None or self._session.counts is None:
-            return None
-        known = array("q")
-        for count, size, block in zip(self._session.counts, self._counted_sizes, log.blocks, strict=False):
-            if size != block.bytes:
-                break
-            known.append(count)
-        return known
+        self._counted = Counted.of(log, counts) if counts else None
 
     def _publish(self, log: Log, counts: "array[int] | None") -> None:
         self._session = Session(log, counts, self.setup)

@@ -1,11 +1,12 @@
 """Small things done to recorded text before it is measured or shown."""
 
 import re
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 _ESCAPES = re.compile(r"\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]{0,2048}(?:\x07|\x1b\\)|[()][0-9A-B])")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
-_FIRST_LINE = re.compile(r"\S[^\n]*")
 _OPEN = "<system-reminder>"
 _CLOSE = "</system-reminder>"
 
@@ -27,8 +28,7 @@ def printable(text: str) -> str:
 
 def first_line(text: str, limit: int = 200) -> str:
     """The first line that is not blank, fit to show, in at most `limit` characters."""
-    match = _FIRST_LINE.search(text, 0, 2 * limit + 200)
-    line = match[0] if match else ""
+    line = text[: 2 * limit + 200].lstrip().partition("\n")[0]
     if not line.isprintable():
         line = printable(line.rstrip()).replace("\t", " ")
     return line if len(line) <= limit else line[: limit - 1] + "…"
@@ -51,9 +51,15 @@ def byte_length(text: str) -> int:
 
 def compact_json(value: Any) -> str:
     """JSON without spaces, as tool arguments are sent."""
+    return _json_encoder()(value).decode()
+
+
+@cache
+def _json_encoder() -> Callable[[Any], bytes]:
+    """Imported on first use, since a command that is answered from the index has no need of it."""
     from pydantic_core import to_json
 
-    return to_json(value).decode()
+    return to_json
 
 
 def is_reminder(text: str) -> bool:

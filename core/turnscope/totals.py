@@ -6,14 +6,12 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from turnscope.errors import StaleIndexError
 from turnscope.gc_pause import without_collection
-from turnscope.loading.indexed import create_index, find_index, indexed_log, lookups_hold
+from turnscope.loading.indexed import find_index, indexed_log, lookups_hold
 from turnscope.loading.source_choice import OpenSource, open_source
 from turnscope.model.origin import Origin
 from turnscope.simulation.setup import Setup
 from turnscope.sizing import tokenizer
 from turnscope.sources.side_files import Lookup
-from turnscope.store import index
-from turnscope.store.index_file import IndexFile
 
 if TYPE_CHECKING:
     from turnscope.model.log import Log
@@ -27,10 +25,10 @@ class KeptTotals(NamedTuple):
 def totals(origin: Origin, setup: Setup, use_index: bool = True) -> dict[str, Any]:
     """What `Session.stats` gives, without keeping the text and events that it does not need.
 
-    The totals go into the recording's one index file. If there is none, they get one that holds nothing else.
+    The totals go into the recording's one index file. If there is none, they get one that holds no log.
     """
     if not use_index:
-        return _figures(_read_figures_only(origin), setup)
+        return _figures(_read_figures_only(origin, use_index=False), setup)
     opened = open_source(origin)
     key = opened.index_key
     name = repr(("totals", key, origin.session, setup.limit, tokenizer.available(), _listing(opened)))
@@ -38,14 +36,11 @@ def totals(origin: Origin, setup: Setup, use_index: bool = True) -> dict[str, An
     kept = file.load(name) if file else None
     if isinstance(kept, KeptTotals) and lookups_hold(kept.lookups):
         return kept.figures
-    log = indexed_log(opened) or _read_figures_only(origin)
+    log = indexed_log(opened) or _read_figures_only(origin, use_index=True)
     figures = _figures(log, setup)
-    with suppress(OSError, StaleIndexError):
-        kept = KeptTotals(figures=figures, lookups=log.lookups)
-        if file:
-            file.save(name, kept)
-        else:
-            _save_alone(create_index(opened), name, kept, key)
+    if log.index:
+        with suppress(StaleIndexError):
+            log.index.save(name, KeptTotals(figures=figures, lookups=log.lookups))
     return figures
 
 
@@ -56,19 +51,10 @@ def _listing(opened: OpenSource) -> int | None:
     return zlib.crc32(ascii(opened.source.sessions()).encode())
 
 
-def _save_alone(file: IndexFile, name: str, kept: KeptTotals, key: str) -> None:
-    try:
-        file.save(name, kept)
-        index.publish(file, key)
-    except StaleIndexError:
-        file.delete()
-
-
-def _read_figures_only(origin: Origin) -> "Log":
+def _read_figures_only(origin: Origin, *, use_index: bool) -> "Log":
     from turnscope.loading.logs import read_log
 
-    with without_collection():
-        return read_log(origin, keep="text" if tokenizer.available() else "figures")
+    return read_log(origin, index=use_index, keep="text" if tokenizer.available() else "figures")
 
 
 def _figures(log: "Log", setup: Setup) -> dict[str, Any]:

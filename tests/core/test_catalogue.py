@@ -1,12 +1,20 @@
 """The quick check of events accepts and refuses what their models do."""
 
 import copy
+import inspect
 import random
+from collections import defaultdict
 
 import pytest
 
+import turnscope
 from support.data import case, read_lines
-from turnscope.events.catalogue import CONTEXT_EVENTS, TURN_EVENTS, check
+from turnscope.building import context_events
+from turnscope.events import context, turn
+from turnscope.events.catalogue import CONTEXT_EVENTS, TURN_EVENTS, check, context_keys, json_keys
+from turnscope.model import log
+from turnscope.readers import event_fields
+from turnscope.readers.context_emitter import ContextEmitter
 from turnscope_assets import DEMO
 
 MODELS = TURN_EVENTS | CONTEXT_EVENTS
@@ -43,3 +51,41 @@ def test_the_check_agrees_with_the_models(path):
         assert accepts(check, event) == expected, event
         verdicts.add(expected)
     assert verdicts == {True, False}
+
+
+def test_the_keys_that_readers_may_give_are_those_of_the_models():
+    assert json_keys(context.Usage) == event_fields.USAGE_KEYS
+    assert json_keys(turn.Hints) == event_fields.HINT_KEYS
+
+
+@pytest.mark.parametrize(
+    ("copied", "model", "target", "handled_apart"),
+    [
+        (context_events.INFO_FIELDS, context.ContextSession, log.Info, set()),
+        (context_events.CALL_FIELDS, context.ContextCall, log.Call, {"time"}),
+        (context_events.USAGE_FIELDS, context.Usage, log.Call, set()),
+        (context_events.REQUEST_FIELDS, context.ContextRequest, log.SideRequest, {"time"}),
+        (
+            context_events.COMPACTION_FIELDS,
+            context.ContextCompaction,
+            log.Compaction,
+            {"name", "summary", "error", "refused"},
+        ),
+    ],
+)
+def test_every_field_that_an_event_shares_with_the_log_is_copied(copied, model, target, handled_apart):
+    shared = (model.model_fields.keys() & target.__annotations__.keys()) - handled_apart
+    assert copied == {model.model_fields[name].alias: name for name in shared}
+
+
+def test_the_emitter_s_methods_write_only_keys_of_the_models():
+    out = turnscope.Emitter()
+    for name, method in vars(ContextEmitter).items():
+        if name not in ("emit", "raw", "take", "new_id") and not name.startswith("_"):
+            parameters = list(inspect.signature(method).parameters)[1:]
+            method(out, **{parameter: {"output": 1} if parameter == "usage" else "x" for parameter in parameters})
+    written = defaultdict(set)
+    for event in out.take():
+        written[event.pop("type").removeprefix("context:")].update(event)
+    assert written.keys() == context_keys().keys()
+    assert all(keys <= context_keys()[name] for name, keys in written.items())

@@ -28,10 +28,8 @@ class Builder:
         self._log_builder = LogBuilder(store, keep, format)
         self._keeps_events = keep in ("subagents", "everything")
         self._unkept_tags = _NOT_ABOUT_SUBAGENTS if keep == "subagents" else ()
-        context = ContextEvents(self._log_builder)
-        self._context_handlers = context.handlers
-        self._turns = TurnEvents(self._log_builder, context, forgets_finished_parts=whole_parts)
-        self._turn_handler = self._turns.record
+        self._context = ContextEvents(self._log_builder)
+        self._turns = TurnEvents(self._log_builder, self._context, forgets_finished_parts=whole_parts)
 
     def feed(self, event: Json, line: int = 0, weight: int = 500) -> None:
         """Add one event to the log, or ignore it if it is neither a turn event nor a `context:*` event.
@@ -44,12 +42,9 @@ class Builder:
             for turn in self._turns.unseen(event.get("turns") or ()):
                 self.feed({"type": "turn:user", "turn": turn}, line, weight)
             return
-        handler = self._context_handlers.get(tag) if isinstance(tag, str) else None
-        if handler is None:
-            is_turn_event = log_builder.transcript.apply(event)
-            if not is_turn_event:
-                return
-            handler = self._turn_handler
+        context_handler = ContextEvents.HANDLERS.get(tag) if isinstance(tag, str) else None
+        if context_handler is None and not log_builder.transcript.apply(event):
+            return
         log_builder.event += 1
         log_builder.line = line
         if self._keeps_events:
@@ -58,7 +53,10 @@ class Builder:
             else:
                 log_builder.outline.events.append(event, weight)
             log_builder.outline.lines.append(line)
-        handler(event)
+        if context_handler:
+            context_handler(self._context, event)
+        else:
+            self._turns.record(event)
 
     @property
     def has_calls(self) -> bool:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
+from typing import ClassVar
 
 from turnscope.building.log_builder import LogBuilder, epoch_seconds
 from turnscope.events.terms import FORMAT_VERSION, Role
@@ -53,27 +54,15 @@ def _refused_refs(compaction: Json) -> dict[str, list[str]]:
 
 
 class ContextEvents:
+    long_tables = ("_call_numbers",)
+
     def __init__(self, log_builder: LogBuilder) -> None:
         self.log_builder = log_builder
         self.prompt_state = log_builder.prompt_state
-        self._calls: dict[str, Call] = {}
+        self._call_numbers: dict[str, int] = {}
         self._side_requests: dict[str, SideRequest] = {}
         self._compactions: dict[str, Compaction] = {}
         self._note_rows: dict[str, int] = {}
-        self.handlers: dict[str, Callable[[Json], None]] = {
-            "context:session": self._on_session,
-            "context:limit": self._on_limit,
-            "context:call": self._on_call,
-            "context:usage": self._on_usage,
-            "context:request": self._on_side_request,
-            "context:block": self._on_block,
-            "context:change": self._on_change,
-            "context:set": self._on_set,
-            "context:compaction": self._on_compaction,
-            "context:note": self._on_note,
-            "context:notice": lambda event: self._add_notice(event["message"]),
-            "context:subagent": self._on_subagent,
-        }
 
     def _add_notice(self, message: str) -> None:
         self.log_builder.notices.append(Problem(self.log_builder.line, message))
@@ -82,6 +71,9 @@ class ContextEvents:
         """Add an outline row for the current event, and return its index."""
         row = Row(type=row_type, turn=self.prompt_state.turn, call=0, event=self.log_builder.event)
         return self.log_builder.add_row(row)
+
+    def _on_notice(self, event: Json) -> None:
+        self._add_notice(event["message"])
 
     def _on_session(self, event: Json) -> None:
         info = self.log_builder.info
@@ -106,7 +98,7 @@ class ContextEvents:
         call = log_builder.open_call(event.get("time"))
         call.limit = log_builder.info.limit
         if event.get("id") is not None:
-            self._calls[event["id"]] = call
+            self._call_numbers[event["id"]] = call.number
         self._update_call(call, event)
         first_reply_block = self.prompt_state.by_ref.get(event.get("firstBlock") or "")
         if first_reply_block and first_reply_block.entered == call.number:
@@ -129,10 +121,10 @@ class ContextEvents:
                 row.call = self.prompt_state.blocks[row.block - 1].call
 
     def _on_usage(self, event: Json) -> None:
-        latest_call = self.prompt_state.calls[-1] if self.prompt_state.calls else None
-        call = self._calls.get(event.get("id") or "", latest_call)
-        if call:
-            self._update_call(call, event)
+        calls = self.prompt_state.calls
+        if calls:
+            number = self._call_numbers.get(event.get("id") or "", len(calls))
+            self._update_call(calls[number - 1], event)
 
     def _update_call(self, call: Call, event: Json) -> None:
         _copy_fields(call, event, CALL_FIELDS)
@@ -309,3 +301,18 @@ class ContextEvents:
         if row is not None:
             self.log_builder.rows[row].subagent = True
             self.log_builder.outline.touch(self.log_builder.event, row)
+
+    HANDLERS: ClassVar[dict[str, Callable[["ContextEvents", Json], None]]] = {
+        "context:session": _on_session,
+        "context:limit": _on_limit,
+        "context:call": _on_call,
+        "context:usage": _on_usage,
+        "context:request": _on_side_request,
+        "context:block": _on_block,
+        "context:change": _on_change,
+        "context:set": _on_set,
+        "context:compaction": _on_compaction,
+        "context:note": _on_note,
+        "context:notice": _on_notice,
+        "context:subagent": _on_subagent,
+    }

@@ -44,6 +44,8 @@ def _title_from_prompts(blocks: list[Block]) -> str | None:
 class LogBuilder:
     """The unfinished log, shared by the handlers of turn events and of context events."""
 
+    long_tables = ("rows", "part_rows")
+
     def __init__(self, store: PageStore | None, keep: Keep, format: str) -> None:
         store = store or MemoryPages()
         self._keeps_text = keep != "figures"
@@ -54,7 +56,6 @@ class LogBuilder:
         self.prompt_state = PromptState()
         self.outline = Outline(store)
         self.rows: list[Row] = []
-        self.outline.rows = self.rows
         self.notices: list[Problem] = []
         self.part_rows: dict[str, int] = {}
         """The outline row of each tool call, by part id."""
@@ -73,10 +74,19 @@ class LogBuilder:
         self._pending_texts: dict[int, PartNode | str | None] = {}
         self._streamed_ids: set[int] = set()
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {**vars(self), "agent": None, "reply": self.reply is not None}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.agent = agent_for(self.info.agent, self.info.format)
+        self.reply = self.prompt_state.calls[-1] if state["reply"] else None
+
     def add_row(self, row: Row) -> int:
+        position = len(self.rows)
         self.rows.append(row)
-        self.outline.touch(self.event, len(self.rows) - 1)
-        return len(self.rows) - 1
+        self.outline.touch(self.event, position)
+        return position
 
     def mark_error(self) -> None:
         """List the current event among the errors, once."""
@@ -95,6 +105,7 @@ class LogBuilder:
     def _store_pending_texts(self) -> None:
         blocks = self.prompt_state.blocks
         texts = self._texts
+        stored_count = len(texts)
         for block_id, source in self._pending_texts.items():
             block = blocks[block_id - 1]
             if isinstance(source, PartNode):
@@ -107,7 +118,7 @@ class LogBuilder:
             text = block_text.describe(block, text, streamed=block_id in self._streamed_ids)
             if not self._keeps_text:
                 continue
-            if block_id > len(texts):
+            if block_id > stored_count:
                 texts.append(text, block.bytes + _TEXT_OVERHEAD)
             else:
                 texts.amend(block_id - 1, text)
@@ -161,7 +172,7 @@ class LogBuilder:
             changes=Packed(Change, sorted(prompt_state.changes, key=lambda change: change.call)),
             compactions=prompt_state.compactions[:],
             failures=prompt_state.failures[:],
-            outline=self.outline.snapshot(),
+            outline=self.outline.snapshot(self.rows),
             turns=prompt_state.turn,
             notices=self.notices[:],
             side_requests=self.side_requests[:],

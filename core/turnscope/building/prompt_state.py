@@ -17,6 +17,8 @@ _UNCHANGED = Change(call=0, block=0, state="full")
 class PromptState:
     """Methods that change a block take a `cause`: a `Change` that only supplies the reason, basis and compaction."""
 
+    long_tables = ("blocks", "calls", "changes", "_message_numbers")
+
     def __init__(self) -> None:
         self.blocks: list[Block] = []
         self.calls: list[Call] = []
@@ -32,6 +34,17 @@ class PromptState:
         self._message_count = 0
         self._latest_change: dict[int, Change] = {}
         self._form_before_leaving: dict[int, Change] = {}
+        """Only of the blocks that had been changed by then."""
+
+    def __getstate__(self) -> dict[str, Any]:
+        """Without the tables that only lead to blocks and changes, which are quicker to make again."""
+        return {**vars(self), "by_ref": None, "_latest_change": None, "sent": list(self.sent)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state)
+        self.by_ref = {block.ref: block for block in self.blocks}
+        self._latest_change = {change.block: change for change in self.changes}
+        self.sent = {id: self.blocks[id - 1] for id in state["sent"]}
 
     def message_number(self, key: Any = None) -> int:
         """The number of the message with this key. A new key, or no key, starts a new message."""
@@ -108,14 +121,15 @@ class PromptState:
             self.sent[block.id] = block
         elif block.id in self.sent:
             del self.sent[block.id]
-            self._form_before_leaving[block.id] = old
+            if old is not _UNCHANGED:
+                self._form_before_leaving[block.id] = old
 
     def bring_back(self, block: Block, cause: Change) -> None:
         """Put a block in the prompt in the form that it last had there."""
         if block.id in self.sent:
             form = self._latest_change.get(block.id, _UNCHANGED)
         else:
-            form = self._form_before_leaving[block.id]
+            form = self._form_before_leaving.get(block.id, _UNCHANGED)
         self.change(block, form.state, cause, text=form.text, size=form.size)
 
     def set_prompt(self, blocks: list[Block], cause: Change, *, state_of_others: State) -> None:

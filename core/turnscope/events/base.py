@@ -5,10 +5,12 @@ from typing import Annotated, Any
 from pydantic import BaseModel, ConfigDict, Field, StrictInt
 from pydantic.alias_generators import to_camel
 
+from turnscope.events.terms import LARGEST_COUNT
+
 Event = dict[str, Any]
 """An event as JSON. The models only validate events as they are read. The rest of the code handles plain dicts."""
 
-Count = Annotated[StrictInt, Field(ge=0, le=10**12)]
+Count = Annotated[StrictInt, Field(ge=0, le=LARGEST_COUNT)]
 
 
 class Model(BaseModel):

@@ -5,12 +5,12 @@ from functools import cache
 from types import ModuleType
 from typing import Any
 
+from pydantic.alias_generators import to_camel
 from pydantic_core import SchemaValidator, core_schema
 
 from turnscope.events import ax, context, turn
-from turnscope.events.base import Event, EventModel
-
-MAX_SUBAGENT_DEPTH = 32
+from turnscope.events.base import Event, EventModel, Model
+from turnscope.events.terms import MAX_SUBAGENT_DEPTH
 
 
 def _by_tag(module: ModuleType, tag: str) -> dict[str, type[EventModel]]:
@@ -22,6 +22,16 @@ TURN_EVENTS = _by_tag(turn, "type")
 CONTEXT_EVENTS = _by_tag(context, "type")
 AX_EVENTS = _by_tag(ax, "kind")
 _KNOWN_EVENTS = TURN_EVENTS | CONTEXT_EVENTS
+
+
+@cache
+def context_keys() -> dict[str, frozenset[str]]:
+    """The JSON keys of each context event, by its name without `context:`."""
+    return {tag.removeprefix("context:"): json_keys(model) for tag, model in CONTEXT_EVENTS.items()}
+
+
+def json_keys(model: type[Model]) -> frozenset[str]:
+    return frozenset(to_camel(name) for name in model.model_fields if name != "type")
 
 
 def _with_typed_dicts(schema: Any) -> Any:

@@ -17,3 +17,7 @@ GONE: frozenset[State] = frozenset({"summarized", "dropped", "rewound"})
 
 FORMAT_VERSION = 1
 """Of our own recording format, as `context:session` states it."""
+
+MAX_SUBAGENT_DEPTH = 32
+LARGEST_COUNT = 10**12
+"""Of tokens, or of anything else that an event counts."""

@@ -7,8 +7,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from turnscope.errors import RecordingError
-from turnscope.events.catalogue import MAX_SUBAGENT_DEPTH
-from turnscope.events.terms import FORMAT_VERSION
+from turnscope.events.terms import FORMAT_VERSION, MAX_SUBAGENT_DEPTH
 from turnscope.jsontypes import Json
 from turnscope.loading.logs import read_log
 from turnscope.loading.reading import Reading

@@ -30,6 +30,12 @@ def find_index(opened: OpenSource) -> IndexFile | None:
     return index.find(path, opened.listed_session, allows=partial(belongs_to, path), wanted_key=opened.index_key)
 
 
+def all_indexes(opened: OpenSource) -> Iterator[IndexFile]:
+    """Also those of the source as it was earlier."""
+    path = opened.origin.path
+    return index.files(path, opened.listed_session, allows=partial(belongs_to, path))
+
+
 def belongs_to(recording: Path, path: Path) -> bool:
     """Whether the index of a recording may name this path. So a planted file cannot lead to any other."""
     return path == recording or any(path.resolve().is_relative_to(root.resolve()) for root in _roots(recording))
@@ -43,12 +49,18 @@ def _roots(recording: Path) -> Iterator[Path]:
 
 
 def save_logs(file: IndexFile, logs: "list[Log]", opened: OpenSource) -> None:
-    """The list of sessions is saved once, and not with each log, since a file may hold thousands."""
-    file.forget_named()
-    file.save("sessions", logs[0].sessions)
-    for log in logs:
-        file.save(f"log {log.session_id}", replace(log, sessions=[], origin=None, file=None))
-    index.publish(file, opened.index_key)
+    """Make this the current index of the source. With no logs it only holds what is saved in it later.
+
+    The list of sessions is saved once, and not with each log, since a file may hold thousands.
+    """
+    with file.transaction():
+        file.forget_named()
+        if logs:
+            file.save("sessions", logs[0].sessions)
+        for log in logs:
+            file.save(f"log {log.session_id}", replace(log, sessions=[], origin=None, file=None))
+        index.publish(file, opened.index_key)
+    index.delete_replaced(file)
 
 
 def indexed_log(opened: OpenSource) -> "Log | None":

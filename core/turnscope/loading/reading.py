@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from itertools import chain, islice
+from typing import NamedTuple
 
 from turnscope import jobs
 from turnscope.building.builder import Builder
@@ -17,15 +18,29 @@ from turnscope.loading.source_choice import OpenSource
 from turnscope.model.log import Log
 from turnscope.readers import registry
 from turnscope.readers.base import Reader, Splitter
-from turnscope.sources.base import Problem, Record, SessionEntry, choose_session
+from turnscope.sources.base import Problem, Record, SessionEntry, Source, choose_session
+from turnscope.sources.json_file import JsonFile
 from turnscope.store.index_file import IndexFile
+from turnscope.store.object_state import state_class
 from turnscope.store.pages import PageStore
+from turnscope.store.plain_data import class_name
 
 _SAMPLES = (8, 100, 2000)
 """How many more records are looked at, each time that no reader knows the file."""
 PAUSE_BYTES = 1_000_000
 _BATCH_BYTES = 200_000
 """Records are parsed, read and built into the log in batches. A tight loop over each step is a tenth faster."""
+
+
+class ReadingState(NamedTuple):
+    """What a `Reading` needs in order to go on. Readers go by their `class_name`, since a class cannot be saved."""
+
+    source: Source
+    latest_reader: str
+    splitters: dict[str, Splitter]
+    sessions: list[tuple[str, SessionReading]]
+    """Each with its splitter's key."""
+    unclaimed_shapes: set[tuple[str, ...]]
 
 
 class Reading:
@@ -42,7 +57,9 @@ class Reading:
         self.index = index
         self.reader = opened.reader
         """The reader of the latest record. It changes where files of two formats were joined."""
-        self._keep = keep
+        self.keep = keep
+        self.resumed_at = 0
+        """The bytes that another process had read before this one went on."""
         self._pages = index or pages
         self._format_is_fixed = bool(opened.reader or opened.origin.format)
         self._splitters: dict[type[Reader], Splitter] = {}
@@ -50,6 +67,32 @@ class Reading:
         self._unbuilt: set[SessionReading] = set()
         """The sessions that have got records since their logs were last built on."""
         self._unclaimed_shapes: set[tuple[str, ...]] = set()
+
+    @classmethod
+    def resumed(cls, opened: OpenSource, index: IndexFile, keep: Keep, state: ReadingState) -> "Reading":
+        assert isinstance(state.source, JsonFile)
+        reading = cls(opened._replace(source=state.source), index, keep)
+        reading.resumed_at = state.source.offset
+        reading.reader = state_class(state.latest_reader)
+        reading._splitters = {state_class(name): splitter for name, splitter in state.splitters.items()}
+        reading._sessions = {(type(session.reader), key): session for key, session in state.sessions}
+        reading._unclaimed_shapes = state.unclaimed_shapes
+        return reading
+
+    def can_resume(self) -> bool:
+        """Whether another process could go on from `state`."""
+        readers = [session.reader for session in self._sessions.values()]
+        return self.opened.reader is None and self.source.resumable and all(reader.can_resume() for reader in readers)
+
+    def state(self) -> ReadingState:
+        assert self.reader
+        return ReadingState(
+            source=self.source,
+            latest_reader=class_name(self.reader),
+            splitters={class_name(reader): splitter for reader, splitter in self._splitters.items()},
+            sessions=[(key, session) for (_, key), session in self._sessions.items()],
+            unclaimed_shapes=self._unclaimed_shapes,
+        )
 
     def advance(self) -> Iterator[float]:
         """Read what is new, pausing after each megabyte with the share of the source that is done."""
@@ -140,7 +183,7 @@ class Reading:
                 instance = reader(origin.path, dict(origin.options))
             except Exception as error:
                 raise RecordingError(f"The reader {reader.name} cannot start: {explain(error)}.") from error
-            builder = Builder(self._pages, self._keep, reader.name, whole_parts=reader.whole_parts)
+            builder = Builder(self._pages, self.keep, reader.name, whole_parts=reader.whole_parts)
             session = SessionReading(instance, builder)
             self._sessions[reader, key] = session
         self._unbuilt.add(session)

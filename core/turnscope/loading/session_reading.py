@@ -2,11 +2,11 @@
 
 from typing import Any
 
-from pydantic_core import ValidationError
+import msgspec
+import pydantic_core
 
 from turnscope.building.builder import Builder
 from turnscope.errors import StaleIndexError
-from turnscope.events.catalogue import check_known
 from turnscope.jsontypes import Json
 from turnscope.model.log import Log
 from turnscope.readers.base import Reader
@@ -24,9 +24,24 @@ def explain(error: Exception) -> str:
         first = errors(include_url=False, include_input=False)[0]
         where = ".".join(str(step) for step in first["loc"] if "[" not in str(step) and step != "str")
         return f"{where or 'the record'}: {first['msg'][:1].lower()}{first['msg'][1:200]}"
+    if isinstance(error, msgspec.ValidationError):
+        fault, _, where = str(error).replace("`", "").partition(" - at $.")
+        return f"{where or 'the record'}: {fault[:1].lower()}{fault[1:200].replace(' | ', ' or ')}"
     if isinstance(error, KeyError):
         return f"the field {str(error)[:80]} is missing"
     return str(error)[:200] if type(error) is ValueError else f"a field has the wrong type ({str(error)[:200]})"
+
+
+def _failed_on_float(error: Exception) -> bool:
+    if isinstance(error, pydantic_core.ValidationError):
+        return any(type(found["input"]) is float for found in error.errors())
+    return isinstance(error, msgspec.ValidationError) and "got `float`" in str(error)
+
+
+def _check_installed(event: Json) -> None:
+    from turnscope.events.catalogue import check_known
+
+    check_known(event)
 
 
 def _holds_reply(value: Any, depth: int = 3) -> bool:
@@ -56,9 +71,8 @@ class SessionReading:
         try:
             try:
                 events.extend(self.reader.read(record))  # what a reader gave before it failed is kept
-            except ValidationError as error:
-                failed_on_float = any(type(found["input"]) is float for found in error.errors())
-                if events or not failed_on_float:
+            except ValueError as error:
+                if events or not _failed_on_float(error):
                     raise
                 events.extend(self.reader.read(json_text.with_whole_numbers(record)))
         except Exception as error:
@@ -70,15 +84,16 @@ class SessionReading:
         """Add the waiting events to the log."""
         waiting = self._waiting
         self._waiting = []
+        feed = self._builder.feed
         for line, events, weight in waiting:
             for event in events:
                 try:
                     if self._is_installed:
-                        check_known(event)
+                        _check_installed(event)
                     if isinstance(event, EarlierEvent):
-                        self._builder.feed(dict(event), event.line, weight)
+                        feed(dict(event), event.line, weight)
                     else:
-                        self._builder.feed(event, line, weight)
+                        feed(event, line, weight)
                 except StaleIndexError:
                     raise
                 except Exception as error:

@@ -10,7 +10,7 @@ from turnscope.sources.json_file import JsonFile
 from turnscope.sources.kinds import kind_of
 from turnscope.sources.side_files import subagent_folder
 from turnscope.store import index
-from turnscope.store.fingerprint import Fingerprint
+from turnscope.store.fingerprint import Fingerprint, listing_stamp
 
 if TYPE_CHECKING:
     from turnscope.readers.base import Reader
@@ -32,6 +32,8 @@ class OpenSource(NamedTuple):
     listed_session: str | None
     """The session that the origin means, if the source lists its sessions."""
     fingerprint: Fingerprint
+    subagent_listing: int
+    """The `listing_stamp` of its folder of subagents."""
 
     @property
     def index_key(self) -> str:
@@ -56,9 +58,11 @@ def open_source(origin: Origin) -> OpenSource:
         source = reader.source(path) if reader else JsonFile(path)
         session = source.find_session(origin.session)
         fingerprint = source.fingerprint(session)
+        listing = 0
         if reader is None:  # a subagent's file may arrive after the recording's last line
-            fingerprint = fingerprint.with_listing(subagent_folder(path))
-        return OpenSource(origin, source, reader, session, fingerprint)
+            listing = listing_stamp(subagent_folder(path))
+            fingerprint = fingerprint.with_listing(listing)
+        return OpenSource(origin, source, reader, session, fingerprint, listing)
     except OSError as error:
         raise unreadable(path, error) from None
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from turnscope.building.builder import Builder
 from turnscope.errors import RecordingError
-from turnscope.events.catalogue import MAX_SUBAGENT_DEPTH
+from turnscope.events.terms import MAX_SUBAGENT_DEPTH
 from turnscope.loading.logs import read_log
 from turnscope.loading.session_reading import explain
 from turnscope.model.log import Log

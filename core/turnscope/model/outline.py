@@ -3,7 +3,7 @@
 import copy
 from array import array
 from bisect import bisect_left, bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Literal
 
 from turnscope.jsontypes import Json
@@ -39,7 +39,7 @@ class Outline:
         self.events: Paged[Json] = Paged(store)
         self.lines = array("q")
         """The source line of each event."""
-        self.rows: list[Row] | Packed[Row] = []
+        self.rows: Sequence[Row] = []
         self.turn_events = array("q")
         """The event that starts each turn, counting user prompts."""
         self.call_events = array("q")
@@ -53,14 +53,14 @@ class Outline:
         self._touch_events.append(event)
         self._touch_rows.append(row)
 
-    def snapshot(self) -> "Outline":
-        """A copy that later events do not add to."""
+    def snapshot(self, rows: list[Row]) -> "Outline":
+        """A copy with these rows, which later events do not add to."""
         frozen = copy.copy(self)
         for name, value in vars(self).items():
             if isinstance(value, array):
                 setattr(frozen, name, value[:])
         frozen.events = self.events.snapshot()
-        frozen.rows = Packed(Row, self.rows)
+        frozen.rows = Packed(Row, rows)
         return frozen
 
     def call_at(self, event: int) -> int:
@@ -84,8 +84,9 @@ class Outline:
         """The events that made or changed a row."""
         import numpy as np
 
-        found = np.frombuffer(self._touch_rows, np.int64) == row
-        return list(np.frombuffer(self._touch_events, np.int64)[found].tolist())
+        start = bisect_left(self._touch_events, self.rows[row].event)
+        found = np.flatnonzero(np.frombuffer(self._touch_rows, np.int64)[start:] == row)
+        return [self._touch_events[start + position] for position in found.tolist()]
 
     def fold(self, row: int, until: int | None = None) -> Json:
         """A row's content after event `until`, or after the last event.

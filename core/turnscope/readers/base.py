@@ -101,6 +101,13 @@ class Reader:
     def read(self, record: Json) -> Iterable[Json]:
         raise NotImplementedError
 
+    def can_resume(self) -> bool:
+        """Whether this reader may be saved in the index as it is now, for a later process to read on from here.
+
+        Only Turnscope's own readers can be. `store/object_state.py` says what they may hold.
+        """
+        return False
+
     def open_notices(self) -> list[Problem]:
         """Oddities of the records so far that a later record may still clear up, such as a parent not yet seen."""
         return []

@@ -1,6 +1,8 @@
 """Follows the branch in use, for formats whose records name a parent and whose files keep abandoned branches."""
 
 from dataclasses import dataclass, field
+from itertools import count, repeat
+from typing import Any
 
 from turnscope.readers.emitter import Emitter
 
@@ -11,6 +13,8 @@ LOST_PARENT = "its parent is not among the earlier lines, so file order is used"
 class Node:
     """One record. `depth` grows from parent to child, and is fractional for a record that was inserted late."""
 
+    number: int
+    """Its position in `Tree.by_number`. What a reader keeps of a node between records is this number."""
     parent: "Node | None"
     depth: float
     refs: list[str] = field(default_factory=list)
@@ -22,7 +26,10 @@ class Node:
 
 
 class Tree:
+    long_tables = ("parents", "depths", "refs", "nodes")
+
     def __init__(self, out: Emitter) -> None:
+        self.by_number: list[Node] = []
         self.nodes: dict[str, Node] = {}
         self.tip: Node | None = None
         """The newest record of the branch in use."""
@@ -30,12 +37,50 @@ class Tree:
         """Parents that were named before they were read, each with the first record that named it."""
         self._out = out
 
+    def __getstate__(self) -> dict[str, Any]:
+        """The nodes as columns, since pickle would follow a chain of parents until the stack is full."""
+        nodes = self.by_number
+        return {
+            "parents": [node.parent and node.parent.number for node in nodes],
+            "depths": [node.depth for node in nodes],
+            "refs": [node.refs for node in nodes],
+            "contexts": {node.number: (node.context, node.compaction) for node in nodes if node.context is not None},
+            "nodes": {id: node.number for id, node in self.nodes.items()},
+            "awaited": {id: node.number for id, node in self.awaited.items()},
+            "tip": self.tip_number,
+            "out": self._out,
+        }
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        nodes = list(map(Node, count(), repeat(None), state["depths"], state["refs"]))
+        for node, parent in zip(nodes, state["parents"], strict=True):
+            if parent is not None:
+                node.parent = nodes[parent]
+        for number, (context, compaction) in state["contexts"].items():
+            nodes[number].context = context
+            nodes[number].compaction = compaction
+        self.by_number = nodes
+        self.nodes = {id: nodes[number] for id, number in state["nodes"].items()}
+        self.awaited = {id: nodes[number] for id, number in state["awaited"].items()}
+        self.tip = self.numbered(state["tip"])
+        self._out = state["out"]
+
+    @property
+    def tip_number(self) -> int | None:
+        return None if self.tip is None else self.tip.number
+
+    def numbered(self, number: int | None) -> Node | None:
+        return None if number is None else self.by_number[number]
+
     def add(self, id: str | None) -> Node:
         """Add a record as the child of the tip, and make it the tip."""
-        self.tip = Node(parent=self.tip, depth=self.tip.depth + 1 if self.tip else 0)
+        parent = self.tip
+        node = Node(len(self.by_number), parent, parent.depth + 1 if parent else 0)
+        self.by_number.append(node)
         if id is not None:
-            self.nodes[id] = self.tip
-        return self.tip
+            self.nodes[id] = node
+        self.tip = node
+        return node
 
     def add_orphan(self, id: str | None, parent: str, *, notice: bool = True) -> Node:
         """Add a record whose parent has not been read. It continues from the tip."""
@@ -52,7 +97,8 @@ class Tree:
         if would_form_cycle:
             return self.add(id)
         depth_above = child.parent.depth if child.parent else child.depth - 2
-        node = Node(parent=child.parent, depth=(depth_above + child.depth) / 2)
+        node = Node(len(self.by_number), child.parent, depth=(depth_above + child.depth) / 2)
+        self.by_number.append(node)
         self.nodes[id] = node
         child.parent = node
         return node

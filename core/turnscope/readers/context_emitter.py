@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from turnscope.events.terms import Kind, Role, State
 from turnscope.jsontypes import Json
-from turnscope.readers.event_fields import EVENT_KEYS, USAGE_KEYS, Usage, unknown_name_error
+from turnscope.readers.event_fields import USAGE_KEYS, Usage, check_context_event, unknown_name_error
 
 
 class ContextEmitter:
@@ -32,18 +32,14 @@ class ContextEmitter:
 
     def emit(self, name: str, /, **fields: Any) -> None:
         """Add the event `context:<name>`, with the keys of its JSON form. Fields that are None are left out."""
-        keys = EVENT_KEYS.get(name)
-        if keys is None:
-            raise unknown_name_error("event", [name], EVENT_KEYS)
-        if not keys.issuperset(fields):
-            raise unknown_name_error(f"key of context:{name} called", fields, keys)
-        if not USAGE_KEYS.issuperset(fields.get("usage") or ()):
-            raise unknown_name_error("usage key", fields["usage"], USAGE_KEYS)
-        event = {"type": f"context:{name}"}
-        for key, value in fields.items():
-            if value is not None:
-                event[key] = value
-        self._events.append(event)
+        check_context_event(name, fields)
+        self._add(type=f"context:{name}", **fields)
+
+    def _add(self, **fields: Any) -> None:
+        usage = fields.get("usage")
+        if usage and not USAGE_KEYS.issuperset(usage):
+            raise unknown_name_error("usage key", usage, USAGE_KEYS)
+        self._events.append({key: value for key, value in fields.items() if value is not None})
 
     def session(
         self,
@@ -62,8 +58,8 @@ class ContextEmitter:
         output: int | None = None,
     ) -> None:
         """Facts about the whole recording. A later call adds to an earlier one."""
-        self.emit(
-            "session",
+        self._add(
+            type="context:session",
             id=id,
             title=title,
             agent=agent,
@@ -80,7 +76,7 @@ class ContextEmitter:
 
     def limit(self, limit: int | None = None, *, compact_at: int | None = None) -> None:
         """The context window from here on, and the size at which the agent compacts."""
-        self.emit("limit", limit=limit, compactAt=compact_at)
+        self._add(type="context:limit", limit=limit, compactAt=compact_at)
 
     def call(
         self,
@@ -96,8 +92,8 @@ class ContextEmitter:
         inherited: bool = False,
     ) -> None:
         """A request to the model. Everything before it is its prompt, and the parts after it are its reply."""
-        self.emit(
-            "call",
+        self._add(
+            type="context:call",
             time=self.time,
             id=id,
             model=model,
@@ -120,7 +116,7 @@ class ContextEmitter:
         request_id: str | None = None,
     ) -> None:
         """Add what became known later to the call with this id, or to the latest call."""
-        self.emit("usage", usage=usage, id=id, model=model, error=error, requestId=request_id)
+        self._add(type="context:usage", usage=usage, id=id, model=model, error=error, requestId=request_id)
 
     def side_request(
         self,
@@ -134,8 +130,8 @@ class ContextEmitter:
         inherited: bool = False,
     ) -> None:
         """A billed request outside the conversation. `purpose` is `summary`, `subagent`, `advisor` or `title`, say."""
-        self.emit(
-            "request",
+        self._add(
+            type="context:request",
             time=self.time,
             purpose=purpose,
             model=model,
@@ -166,8 +162,8 @@ class ContextEmitter:
     ) -> str:
         """A block outside the turns: a system prompt, or text that the harness put in. With no text it is opaque."""
         id = id or self.new_id()
-        self.emit(
-            "block",
+        self._add(
+            type="context:block",
             kind=kind,
             text=text,
             id=id,
@@ -187,7 +183,7 @@ class ContextEmitter:
 
     def amend_block(self, id: str, *, text: str | None = None, size: int | None = None, exact: bool = False) -> None:
         """Give a block that is already there its text or its size."""
-        self.emit("block", id=id, text=text, size=size, exact=exact or None)
+        self._add(type="context:block", id=id, text=text, size=size, exact=exact or None)
 
     def change(
         self,
@@ -203,8 +199,8 @@ class ContextEmitter:
         late: bool = False,
     ) -> None:
         """From the next call on, these blocks are in this state."""
-        self.emit(
-            "change",
+        self._add(
+            type="context:change",
             blocks=blocks,
             state=state,
             text=text,
@@ -227,8 +223,8 @@ class ContextEmitter:
         routine: bool = False,
     ) -> None:
         """The next prompt is exactly these blocks, in this order. The others take `state`."""
-        self.emit(
-            "set",
+        self._add(
+            type="context:set",
             blocks=blocks,
             state=state,
             reason=reason,
@@ -258,8 +254,8 @@ class ContextEmitter:
 
         With `replace=False` nothing is replaced, and the compaction only groups the changes that name it.
         """
-        self.emit(
-            "compaction",
+        self._add(
+            type="context:compaction",
             id=id,
             name=name,
             summary=summary,
@@ -286,12 +282,12 @@ class ContextEmitter:
         id: str | None = None,
     ) -> None:
         """Something to show in the transcript that is not in the prompt. A known id replaces that note."""
-        self.emit("note", id=id, title=title, text=text, details=details, error=error or None, data=data)
+        self._add(type="context:note", id=id, title=title, text=text, details=details, error=error or None, data=data)
 
     def notice(self, message: str) -> None:
         """Report something odd about the current line. It is shown in the list of problems."""
-        self.emit("notice", message=message)
+        self._add(type="context:notice", message=message)
 
     def subagent(self, part_id: str, paths: list[str], *, session: str | None = None) -> None:
         """Say where a tool call's subagent is stored: in the first of `paths` that exists, or in another session."""
-        self.emit("subagent", partId=part_id, paths=paths, session=session)
+        self._add(type="context:subagent", partId=part_id, paths=paths, session=session)

@@ -1,6 +1,6 @@
 """`Emitter`, with which the readers of message-based formats write turn events and context events."""
 
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from typing import Any, Literal, Unpack
 
@@ -27,13 +27,6 @@ def file_part(mime_type: str | None, data: str | None = None, url: str | None = 
         "type": "file",
         "file": {"kind": kind, "mimeType": mime_type, "name": name or mime_type or kind, "source": source},
     }
-
-
-def _checked_hints(hints: Any) -> Json:
-    if not HINT_KEYS.issuperset(hints):
-        raise unknown_name_error("hint", hints, HINT_KEYS)
-    checked: Json = hints
-    return checked
 
 
 def _error_fields(content: str | list[Json]) -> Json:
@@ -79,8 +72,8 @@ class Emitter(ContextEmitter):
         self._turn: str | None = None
         self._awaiting_result: dict[str, list[tuple[str, str, str | None]]] = {}
         """The tool calls that await a result, by call id: the turn, the ref and the time of each."""
-        self.emit(
-            "session",
+        self._add(
+            type="context:session",
             declaredCalls=True,
             agent=agent,
             id=id,
@@ -122,9 +115,11 @@ class Emitter(ContextEmitter):
 
     def part(self, part: Json, **hints: Unpack[Hints]) -> str:
         """Any part of the model's reply."""
-        return self._start_part(part, _checked_hints(hints))
+        return self._start_part(part, hints)
 
-    def _start_part(self, part: Json, hints: Json) -> str:
+    def _start_part(self, part: Json, hints: Mapping[str, Any]) -> str:
+        if not HINT_KEYS.issuperset(hints):
+            raise unknown_name_error("hint", hints, HINT_KEYS)
         if self._turn is None:
             self._turn = self.new_id()
             self._events.append({"type": "turn:start", "turnId": self._turn, "timing": {"start": self.time}})
@@ -138,20 +133,20 @@ class Emitter(ContextEmitter):
         return ref
 
     def text(self, text: str, **hints: Unpack[TextHints]) -> str:
-        return self._start_part({"type": "text", "text": text}, _checked_hints(hints))
+        return self._start_part({"type": "text", "text": text}, hints)
 
     def thinking(self, text: str | None, continuity: Json | None = None, **hints: Unpack[TextHints]) -> str:
         """Add the model's thinking. Without text it is hidden, and is sized from `size` or else its call's output."""
         part: Json = {"type": "thinking", "text": text or ""}
         if continuity:
             part["continuity"] = continuity
-        return self._start_part(part, _checked_hints(hints))
+        return self._start_part(part, hints)
 
     def tool_call(self, call_id: str, name: str, arguments: Any, kind: str = "tool", **hints: Unpack[Hints]) -> str:
         """`kind` is `agent` for a subagent. Pass `text` where the arguments were sent as a string of their own."""
         detail = {"name": name, "parameters": arguments}
         part = {"type": "action", "kind": kind, "status": "running", "detail": detail}
-        ref = self._start_part(part, {"callId": call_id, **_checked_hints(hints)})
+        ref = self._start_part(part, {"callId": call_id, **hints})
         self._awaiting_result.setdefault(call_id, []).append((self._turn or "", ref, self.time))
         return ref
 
@@ -192,7 +187,9 @@ class Emitter(ContextEmitter):
         if started and self.time:
             event["timing"] = {"start": started, "end": self.time}
         if hints:
-            event["context"] = _checked_hints(hints)
+            if not HINT_KEYS.issuperset(hints):
+                raise unknown_name_error("hint", hints, HINT_KEYS)
+            event["context"] = hints
         self._events.append(event)
         return f"{ref}:result"
 

@@ -1,13 +1,11 @@
-"""The fields that a reader may pass to `Emitter`, and the check that turns a wrong key into an error."""
+"""The fields that a reader may pass to `Emitter`, and the check that turns a wrong key into an error.
+
+It imports pydantic only where it must, since that takes longer than reading what was added to a recording.
+"""
 
 from collections.abc import Collection, Iterable
-from difflib import get_close_matches
 from typing import Any, TypedDict
 
-from pydantic import BaseModel
-from pydantic.alias_generators import to_camel
-
-from turnscope.events import context, turn
 from turnscope.events.terms import SizeBasis
 
 
@@ -42,22 +40,27 @@ class Hints(TextHints, total=False):
     """What was sent, where that differs from the arguments or the content as logged."""
 
 
-def _keys(model: type[BaseModel]) -> frozenset[str]:
-    return frozenset(to_camel(name) for name in model.model_fields if name != "type")
+USAGE_KEYS = frozenset(Usage.__annotations__)
+HINT_KEYS = frozenset([*Hints.__annotations__, "callId"])
 
 
-USAGE_KEYS = _keys(context.Usage)
-HINT_KEYS = _keys(turn.Hints)
-EVENT_KEYS = {
-    model.model_fields["type"].default.removeprefix("context:"): _keys(model)
-    for model in vars(context).values()
-    if isinstance(model, type) and issubclass(model, BaseModel) and "type" in model.model_fields
-}
-"""The JSON keys of each context event, by its name without `context:`."""
+def check_context_event(name: str, keys: Collection[str]) -> None:
+    """Raise ValueError unless `context:<name>` is an event, and has all these keys."""
+    from turnscope.events.catalogue import context_keys
+
+    known = context_keys()
+    if name not in known:
+        raise unknown_name_error("event", [name], known)
+    if not known[name].issuperset(keys):
+        raise unknown_name_error(f"key of context:{name} called", keys, known[name])
 
 
 def unknown_name_error(what: str, given: Iterable[str], known: Collection[str]) -> ValueError:
     """The error for the first given name that is not known. It suggests the closest known one."""
+    from difflib import get_close_matches
+
+    from pydantic.alias_generators import to_camel
+
     wrong = next(str(name) for name in given if name not in known)
     close = get_close_matches(to_camel(wrong), known, n=1)
     advice = f"did you mean {close[0]!r}?" if close else f"there are: {', '.join(sorted(known))}"

@@ -1,9 +1,20 @@
 """Detects records that were written twice, in formats where an identical record can also be a real second event."""
 
+import marshal
+from typing import Any
+
+from xxhash import xxh3_64_intdigest
+
 from turnscope.jsontypes import Json
-from turnscope.text import compact_json
 
 REPEATED = "it repeats an earlier line, and is read once"
+_MARSHAL_WITHOUT_REFERENCES = 2
+"""In this version of the format, equal values give equal bytes. It is written faster than JSON."""
+
+
+def digest(value: Any) -> int:
+    """Tells whether a JSON value comes again, without keeping it. Unlike `hash`, it is the same in every process."""
+    return xxh3_64_intdigest(marshal.dumps(value, _MARSHAL_WITHOUT_REFERENCES))
 
 
 class Repeats:
@@ -20,7 +31,7 @@ class Repeats:
         Equal times alone prove nothing, since a fork gives one time to everything that it inherits. `may_stutter` is
         for records that can rightly come twice in a row, such as streamed deltas.
         """
-        record_hash = hash(compact_json(record))
+        record_hash = digest(record)
         time = time or ""
         directly_follows = record_hash == self._previous_hash and time != "" and not may_stutter
         goes_back_in_time = time != "" and time < self._latest_time
@@ -44,7 +55,7 @@ class Replays:
 
         A new record releases those that were held. A second sight of a `unique` record proves them all copies.
         """
-        record_hash = hash(compact_json(record))
+        record_hash = digest(record)
         if record_hash not in self._seen_hashes or not may_wait:
             self._seen_hashes.add(record_hash)
             ready = [*self._held, record]

@@ -6,7 +6,7 @@ growth, where that growth is plausible for them. Elsewhere they are scaled by a 
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, pairwise
+from itertools import pairwise
 
 from msgspec import structs
 
@@ -41,9 +41,18 @@ def calibrate(log: Log, counts: Sequence[int] | None = None, counter: str = "") 
 
 def share(total: int, weights: Sequence[float]) -> list[int]:
     """Split a total into whole numbers in proportion to the weights, or evenly if all the weights are 0."""
-    running_weights = list(accumulate(weights if any(weights) else [1.0] * len(weights)))
-    edges = [round(total * weight / running_weights[-1]) for weight in running_weights]
-    return [high - low for low, high in pairwise([0, *edges])]
+    if not any(weights):
+        weights = [1] * len(weights)
+    whole = sum(weights)
+    shares = []
+    weight_so_far: float = 0
+    given = 0
+    for weight in weights:  # the running total is rounded, so that the shares add up
+        weight_so_far += weight
+        due = round(total * weight_so_far / whole)
+        shares.append(due - given)
+        given = due
+    return shares
 
 
 def _is_plausible(growth: float, estimate: float) -> bool:
@@ -71,13 +80,18 @@ class _Calibrator:
         self.blocks = list(log.blocks)
         self.raw_sizes = raw_sizes(log, counts, counter)
 
-        # These four are indexed by call number, with one more item for the context after the last call.
+        # These five are indexed by call number, with one more item for the context after the last call.
         self.reported = [None, *(call.prompt for call in log.calls), None]
         self.cache_read = [0, *(call.cache_read or 0 for call in log.calls), 0]
         self.entering: list[list[Block]] = [[] for _ in self.reported]
         self.changing: list[list[Change]] = [[] for _ in self.reported]
+        self.raw_growth = [0] * len(self.reported)
+        """The raw size of the blocks that enter."""
+        self.calls_with_unsized = {block.entered for block in self.blocks if block.opaque and _is_unsized(block)}
+        self.calls_with_exact = {block.entered for block in self.blocks if block.exact}
         for block in self.blocks:
             self.entering[block.entered].append(block)
+            self.raw_growth[block.entered] += self.raw_sizes[block.id]
         for change in log.changes:
             self.changing[change.call].append(change)
 
@@ -91,8 +105,7 @@ class _Calibrator:
         self.current_sizes = [0] * len(self.raw_sizes)
         """What each block takes in the prompt now, by id."""
         self.total = 0
-        self.history_total = 0
-        """The total without system blocks."""
+        self.system_total = 0
         self.full_thinking: dict[int, Block] = {}
         self.unrecorded: int | None = None
         """The latest reported size less the blocks. None until a call reports its size."""
@@ -104,28 +117,37 @@ class _Calibrator:
         self.size_after_compaction = {each.call: each.after for each in log.compactions if each.after}
         """The agent's own estimate of what a compaction left, by call."""
 
+    @property
+    def history_total(self) -> int:
+        return self.total - self.system_total
+
     def run(self) -> Calibration:
+        plain_growth = self._plain_growth()
         if self.ruler.unit == "tokens":
-            self.ruler.scale = self._fit_scale()
+            estimate = sum(self.raw_growth[call] for call in plain_growth)
+            self.ruler.scale = (_PRIOR_TOKENS + sum(plain_growth.values())) / (_PRIOR_TOKENS + estimate)
         for call in range(1, len(self.reported)):
-            self._advance_to(call)
+            if call in plain_growth and self.entering[call] and call not in self.calls_with_exact:
+                self._share_growth(call, plain_growth[call])
+            else:
+                self._advance_to(call)
         return self.result
 
-    def _fit_scale(self) -> float:
-        """Reported growth over estimated growth, in the steps where blocks of known size were only added."""
-        total_growth = _PRIOR_TOKENS
-        total_estimate = _PRIOR_TOKENS
-        for call in range(2, len(self.reported)):
-            before = self.reported[call - 1]
-            after = self.reported[call]
-            blocks = self.entering[call]
-            if not before or not after or self.changing[call] or any(map(_is_unsized, blocks)):
-                continue
-            estimate = sum(self.raw_sizes[block.id] for block in blocks)
-            if _is_plausible(after - before, estimate):
-                total_growth += after - before
-                total_estimate += estimate
-        return total_growth / total_estimate
+    def _plain_growth(self) -> dict[int, int]:
+        """By call, the reported growth where blocks of known size were only added, and it is plausible for them."""
+        growth = {}
+        for call, (before, after) in enumerate(pairwise(self.reported), 1):
+            only_added = not self.changing[call] and call not in self.calls_with_unsized
+            if before and after and only_added and _is_plausible(after - before, self.raw_growth[call]):
+                growth[call] = after - before
+        return growth
+
+    def _share_growth(self, call: int, growth: int) -> None:
+        """What `_advance_to` comes to at nearly every call: the new blocks take the growth, and all else stays."""
+        blocks = self.entering[call]
+        for block, size in zip(blocks, share(growth, [self.raw_sizes[block.id] for block in blocks]), strict=True):
+            self._add_block(block, size)
+        self.result.unrecorded.append(self.unrecorded or 0)
 
     def _advance_to(self, call: int) -> None:
         """Apply a call's changes, add its new blocks, and work out how much of its prompt is unrecorded."""
@@ -235,20 +257,17 @@ class _Calibrator:
         remainder = size_after - sum(block.bytes for block in entering + kept) // 4
         return remainder if remainder > 0 else self.typical_summary
 
-    def _resize(self, block_id: int, size: int) -> None:
-        gain = size - self.current_sizes[block_id]
-        self.current_sizes[block_id] = size
-        self.total += gain
-        if self.blocks[block_id - 1].kind != "system":
-            self.history_total += gain
-
     def _add_block(self, block: Block, size: int) -> None:
         self.result.sizes[block.id] = size
-        self._resize(block.id, size)
-        if block.kind == "thinking":
+        self.current_sizes[block.id] = size
+        self.total += size
+        if block.kind == "system":
+            self.system_total += size
+        elif block.kind == "thinking":
             self.full_thinking[block.id] = block
 
     def _apply_change(self, change: Change) -> None:
+        block_id = change.block
         if change.state in GONE:
             size = 0
         elif change.size is not None:
@@ -256,9 +275,15 @@ class _Calibrator:
         elif change.text is not None:
             size = self.ruler(change.text)
         else:
-            size = self.result.sizes[change.block]
-        self._resize(change.block, size)
-        self.full_thinking.pop(change.block, None)
+            size = self.result.sizes[block_id]
+        gain = size - self.current_sizes[block_id]
+        self.current_sizes[block_id] = size
+        self.total += gain
+        kind = self.blocks[block_id - 1].kind
+        if kind == "system":
+            self.system_total += gain
+        elif kind == "thinking":
+            self.full_thinking.pop(block_id, None)
         self.result.changes.append(change if change.size == size else structs.replace(change, size=size))
 
     def _read_previous_prompt(self, call: int) -> bool:

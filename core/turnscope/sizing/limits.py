@@ -5,10 +5,12 @@ recording's, the one that the automatic compactions reveal, the provider's, and 
 """
 
 import re
+from contextlib import suppress
 from dataclasses import dataclass
 from statistics import median_low
 from typing import NamedTuple
 
+from turnscope.errors import StaleIndexError
 from turnscope.model.limit import Limit
 from turnscope.model.log import Compaction, Log
 from turnscope.sizing.catalogue import listed_window
@@ -24,6 +26,7 @@ _USUAL_TRIGGER = 0.7
 """Left to their defaults, agents compact beyond this share of the window."""
 _LOWEST_TRIGGER = 0.5
 """A compaction below this share of a window says nothing of that window."""
+_WINDOWS = "listed windows"
 
 
 class _Model(NamedTuple):
@@ -88,11 +91,12 @@ def _stretches(log: Log, peak: int) -> list[_Stretch]:
     triggers = {compaction.call: _trigger_of(log, compaction) for compaction in log.compactions}
     stretches: list[_Stretch] = []
     for call in log.calls:
-        model = _Model(call.model or info.model or "", call.provider or info.provider)
+        model = (call.model or info.model or "", call.provider or info.provider)
         if not stretches or stretches[-1].model != model or call.number in triggers:
-            stretches.append(_Stretch(first_call=call.number, model=model))
+            stretches.append(_Stretch(first_call=call.number, model=_Model(*model)))
         stretch = stretches[-1]
-        stretch.peak = max(stretch.peak, call.prompt or 0)
+        if call.prompt and call.prompt > stretch.peak:
+            stretch.peak = call.prompt
         stretch.trigger = triggers.get(call.number + 1, 0)
     if not stretches:
         stretches.append(_Stretch(first_call=1, model=_Model(info.model or "", info.provider)))
@@ -103,11 +107,16 @@ def _stretches(log: Log, peak: int) -> list[_Stretch]:
 
 
 def _listed_windows(log: Log, stretches: list[_Stretch]) -> dict[_Model, int | None]:
-    """Kept in the index, which spares the next process the catalogue's import."""
+    """Kept in the index, even as the recording grows, which spares the next process the catalogue's import."""
     models = {stretch.model for stretch in stretches if stretch.model.name}
-    if not models:
-        return {}
-    return log.derived("windows", lambda: {model: listed_window(*model) for model in models}, keep=True)
+    kept = log.index.load(_WINDOWS) if models and log.index else None
+    if isinstance(kept, dict) and models <= kept.keys():
+        return kept
+    windows = {model: listed_window(*model) for model in models}
+    if windows and log.index:
+        with suppress(StaleIndexError):
+            log.index.save(_WINDOWS, windows, lasting=True)
+    return windows
 
 
 def _limits_of(stretches: list[_Stretch], listed: dict[_Model, int | None]) -> list[Limit | None]:

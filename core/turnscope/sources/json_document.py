@@ -18,7 +18,7 @@ _decoder = json.JSONDecoder()
 
 def is_document(stream: IO[bytes]) -> bool:
     """Whether the file's first JSON value spans lines. A broken first line of a JSON lines file does not count."""
-    lines = (line.data for line in read_lines(stream))
+    lines = (data for data, _, _ in read_lines(stream))
     meaningful = (data for data in lines if data is None or (not data.isspace() and not data.startswith(_REMARKS)))
     first_two = list(islice(meaningful, 2))
     if not first_two or first_two[0] is None:

@@ -13,7 +13,7 @@ from turnscope.sources.base import Problem, Record, Source
 from turnscope.sources.json_document import document_records, is_document
 from turnscope.sources.kinds import kind_of
 from turnscope.sources.text_stream import MAX_BYTES, BrokenStreamError, open_text, read_lines, read_whole
-from turnscope.store.fingerprint import Fingerprint
+from turnscope.store.fingerprint import Fingerprint, ReadBytes
 
 _LINE_TOO_LONG = f"longer than the limit of {MAX_BYTES >> 20} MB"
 _DOCUMENT_TOO_LONG = f"one JSON document of more than the limit of {MAX_BYTES >> 20} MB. Save it as JSON lines"
@@ -43,6 +43,7 @@ class JsonFile(Source):
         """Whether the file is one JSON document, not a record on each line."""
         self.blank = True
         """True until something other than white space has been read."""
+        self._read_bytes = ReadBytes()
         self._line = 0
         self._line_is_open = False
         """The latest line had no line end yet, so the next bytes continue it."""
@@ -54,6 +55,13 @@ class JsonFile(Source):
     def problems(self) -> list[Problem]:
         return self._problems + self._unfinished
 
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_record_keys"}
+
+    def has_only_grown(self) -> bool:
+        """Whether all that has been read is still there, so that `records` can go on."""
+        return self.resumable and self._read_bytes.are_start_of(self.path)
+
     @classmethod
     def claims(cls, path: Path) -> bool:
         return kind_of(path) == "json"
@@ -63,8 +71,8 @@ class JsonFile(Source):
 
     def raw_record(self, line: int, session: str | None = None) -> str:
         with suppress(BrokenStreamError, OSError), open_text(self.path) as (_, stream):
-            for found in islice(read_lines(stream), max(line - 1, 0), line):
-                return (found.data or b"").decode("utf-8-sig", "replace").rstrip("\r\n")
+            for data, _, _ in islice(read_lines(stream), max(line - 1, 0), line):
+                return (data or b"").decode("utf-8-sig", "replace").rstrip("\r\n")
         return ""
 
     def why_unknown(self, records: list[Any]) -> str:
@@ -123,8 +131,9 @@ class JsonFile(Source):
     def _from_lines(self, file: IO[bytes], stream: IO[bytes]) -> Iterator[Record]:
         size = max(self.path.stat().st_size, 1)
         self._unfinished = []
-        for data, length, ended in read_lines(stream):
+        for as_stored, length, ended in read_lines(stream):
             number = self._line if self._line_is_open else self._line + 1
+            data = as_stored
             if data and not data.startswith(b"{"):
                 data = self._without_timestamp(number, data, ended)
             try:
@@ -141,6 +150,10 @@ class JsonFile(Source):
                     return
                 else:
                     values = self._salvage(number, data, cause)
+            if as_stored is None:
+                self.resumable = False  # nothing can tell later whether this line is still the same
+            else:
+                self._read_bytes.add(as_stored)
             self._line = number
             self._line_is_open = not ended
             self.offset += length
@@ -196,8 +209,8 @@ class JsonFile(Source):
         """The sets of top-level keys among the file's first records."""
         found = set()
         with suppress(BrokenStreamError), open_text(self.path) as (_, stream):
-            for line in islice(read_lines(stream), _SAMPLED_LINES):
-                data = line.data or b""
+            for line, _, _ in islice(read_lines(stream), _SAMPLED_LINES):
+                data = line or b""
                 with suppress(ValueError):
                     found.add(frozenset(json_text.parse(data[data.index(b"{") :])))
         return found

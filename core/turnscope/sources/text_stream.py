@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 MAX_BYTES = 256 * 1024 * 1024
 """The limit of a line, and of a JSON document that spans lines."""
@@ -26,11 +26,8 @@ class BrokenStreamError(Exception):
     """The bytes under the text cannot be read any further."""
 
 
-class Line(NamedTuple):
-    data: bytes | None
-    """None for a line over the limit, which is never held in memory."""
-    length: int
-    ended: bool
+Line = tuple[bytes | None, int, bool]
+"""Its bytes, its length, and whether it has a line end. A line over the limit has no bytes, and is never in memory."""
 
 
 class _Utf8(io.RawIOBase):
@@ -78,7 +75,7 @@ def read_lines(stream: IO[bytes]) -> Iterator[Line]:
     while data := stream.readline(_CHUNK):
         ended = data.endswith(b"\n")
         if ended or len(data) < _CHUNK:
-            yield Line(data, len(data), ended)
+            yield data, len(data), ended
         else:
             yield _read_long_line(stream, data)
 
@@ -94,7 +91,7 @@ def _read_long_line(stream: IO[bytes], start: bytes) -> Line:
             if length <= longest:
                 spool.write(piece)
         spool.seek(0)
-        return Line(spool.read() if length <= longest else None, length, ended)
+        return (spool.read() if length <= longest else None), length, ended
 
 
 def read_whole(stream: IO[bytes]) -> bytes | None:

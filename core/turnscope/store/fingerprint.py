@@ -2,13 +2,14 @@
 
 import hashlib
 import os
-import zlib
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
 
+from xxhash import xxh3_64
+
 EDGE = 65_536
-_CHUNK = 1 << 20
+_CHUNK = 1 << 18
 
 
 class Fingerprint(NamedTuple):
@@ -44,33 +45,53 @@ class Fingerprint(NamedTuple):
             digest.update(repr((os.fsencode(path), status.st_size, status.st_mtime_ns, status.st_ctime_ns)).encode())
         return cls(size=size, modified=modified, digest=digest.hexdigest()[:32])
 
-    def with_listing(self, folder: Path) -> "Fingerprint":
-        """One that also differs when a file comes into this folder, or leaves it."""
-        try:
-            return self._replace(changed=max(self.changed, folder.stat().st_ctime_ns))
-        except OSError:
-            return self
+    def with_listing(self, listing: int) -> "Fingerprint":
+        """One that also differs when a `listing_stamp` does."""
+        return self._replace(changed=max(self.changed, listing))
 
 
-class Prefix(NamedTuple):
+def listing_stamp(folder: Path) -> int:
+    """It changes when a file comes into this folder, or leaves it. 0 if there is no such folder."""
+    try:
+        return folder.stat().st_ctime_ns
+    except OSError:
+        return 0
+
+
+class ReadBytes:
     """The first bytes of a file, by their checksum. While these are the same, the file has at most been added to."""
 
-    size: int = 0
-    checksum: int = 0
+    def __init__(self) -> None:
+        self._hasher = xxh3_64()
+        self._size = 0
+        self._saved_checksum: int | None = None
+        """A hasher cannot be saved. Once loaded, there is only this until `are_start_of` has read the bytes again."""
 
-    def extended(self, path: Path, size: int) -> "Prefix":
-        """This prefix with the bytes after it, up to `size` or the end of the file."""
-        position, checksum = self
-        with path.open("rb") as file:
-            file.seek(position)
-            while position < size and (chunk := file.read(min(_CHUNK, size - position))):
-                position += len(chunk)
-                checksum = zlib.crc32(chunk, checksum)
-        return Prefix(size=position, checksum=checksum)
+    def __getstate__(self) -> tuple[int, int]:
+        return self._size, self._hasher.intdigest()
 
-    def starts(self, path: Path) -> bool:
+    def __setstate__(self, state: tuple[int, int]) -> None:
+        self._size, self._saved_checksum = state
+        self._hasher = xxh3_64()
+
+    def add(self, data: bytes) -> None:
+        self._hasher.update(data)
+        self._size += len(data)
+
+    def are_start_of(self, path: Path) -> bool:
         """Whether the file still starts with these bytes. It reads them all, since an edit may be anywhere."""
-        return Prefix().extended(path, self.size) == self
+        expected = self._hasher.intdigest() if self._saved_checksum is None else self._saved_checksum
+        hasher = xxh3_64()
+        remaining = self._size
+        with path.open("rb", buffering=0) as file:
+            while remaining > 0 and (chunk := file.read(min(_CHUNK, remaining))):
+                hasher.update(chunk)
+                remaining -= len(chunk)
+        if remaining or hasher.intdigest() != expected:
+            return False
+        self._hasher = hasher
+        self._saved_checksum = None
+        return True
 
 
 def edge_digest(path: str | os.PathLike[str], size: int) -> str:

@@ -2,14 +2,15 @@
 
 Each recording has a folder, named by a digest of its path. That holds a note with the path, and one `IndexFile`; for a
 source that lists its sessions, one for each session. A new reading gets a file with a new name, so any number of
-processes can index at once, and deletes the older ones once it is finished. Whatever is wrong with a file, the remedy
-is to delete it. Links are never followed, so nothing outside the cache is read or deleted.
+processes can index at once, and deletes the older ones once it is finished. A reading that only goes on with a
+recording that has grown adds to the file that is there. Whatever is wrong with a file, the remedy is to delete it.
+Links are never followed, so nothing outside the cache is read or deleted.
 """
 
 import hashlib
 import os
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -59,18 +60,26 @@ def create(recording: Path, session: str | None, allows: PathTest) -> IndexFile:
 
 def find(recording: Path, session: str | None, allows: PathTest, wanted_key: str) -> IndexFile | None:
     """The finished index file with this key, if there is one."""
-    for path in _files_of(recording, session):
-        file = IndexFile.at(path, allows)
+    for file in files(recording, session, allows):
         if file.load("key") == wanted_key:
             with suppress(OSError):  # a read-only cache still serves
-                os.utime(path)
+                os.utime(file.path)
             return file
     return None
 
 
+def files(recording: Path, session: str | None, allows: PathTest) -> Iterator[IndexFile]:
+    """All its index files, whether or not they are current."""
+    return (IndexFile.at(path, allows) for path in _files_of(recording, session))
+
+
 def publish(file: IndexFile, file_key: str) -> None:
-    """Let `find` give this file. Then delete the readings that it replaces, and whatever is over the cap."""
+    """Let `find` give this file."""
     file.save("key", file_key)
+
+
+def delete_replaced(file: IndexFile) -> None:
+    """Delete the readings that a published file replaces, and whatever is over the cap."""
     if not file.exists:
         return
     prefix = file.path.name.partition("-")[0]

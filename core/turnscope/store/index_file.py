@@ -1,8 +1,8 @@
 """`IndexFile`: the SQLite file that holds one reading of a recording."""
 
 import sqlite3
-from collections.abc import Iterable
-from contextlib import suppress
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, NoReturn
 from weakref import WeakValueDictionary
@@ -11,13 +11,13 @@ from xxhash import xxh3_64_intdigest
 
 from turnscope.errors import StaleIndexError
 from turnscope.store import plain_data
-from turnscope.store.plain_data import NotPlainError, PathTest, no_path
+from turnscope.store.plain_data import Loader, NotPlainError, PathTest, Writer, no_path
 
 _SETTINGS = "pragma trusted_schema = off; pragma journal_mode = memory; pragma synchronous = off"
 _SCHEMA = (
     "pragma page_size = 16384",
     "create table pages (checksum integer primary key, data blob)",
-    "create table named (name text primary key, checksum integer, data blob)",
+    "create table named (name text primary key, checksum integer, data blob, lasting integer)",
 )
 
 _open_files: "WeakValueDictionary[Path, IndexFile]" = WeakValueDictionary()
@@ -117,21 +117,36 @@ class IndexFile:
                 return items
         raise self.damaged()
 
-    def save(self, name: str, value: Any) -> None:
-        """Raises StaleIndexError if the value is not plain data, or the disk does not take it."""
-        data = self._encode(value)
-        self._write("insert or replace into named values (?, ?, ?)", name, checksum(data), data)
+    def save(self, name: str, value: Any, *, lasting: bool = False, writer: type[Writer] = Writer) -> None:
+        """Raises StaleIndexError if the value is not plain data, or the disk does not take it.
 
-    def load(self, name: str) -> Any:
+        A `lasting` value still holds when the recording has grown, so `forget_named` leaves it.
+        """
+        data = self._encode(value, writer)
+        self._write("insert or replace into named values (?, ?, ?, ?)", name, checksum(data), data, lasting)
+
+    def load(self, name: str, loader: type[Loader] = Loader) -> Any:
         """The saved value. None if there is none, or it cannot be loaded."""
         with suppress(StaleIndexError, NotPlainError):
             has_tables = self._read("select 1 from sqlite_master where name = 'named' and type = 'table'")
             if has_tables and (row := self._read("select checksum, data from named where name = ?", name)):
-                return plain_data.loads(self._checked(row), self, self._allows)
+                return plain_data.loads(self._checked(row), self, self._allows, loader)
         return None
 
     def forget_named(self) -> None:
-        self._write("delete from named")
+        self._write("delete from named where not lasting")
+
+    @contextmanager
+    def transaction(self) -> Iterator[None]:
+        """Other processes see all that is written inside it, or none of it. It is also quicker than single writes."""
+        self._write("begin immediate")
+        try:
+            yield
+            self._write("commit")
+        finally:
+            if self._connection and self._connection.in_transaction:
+                with suppress(sqlite3.Error):
+                    self._connection.rollback()
 
     def damaged(self, cause: str = "it is damaged") -> StaleIndexError:
         """Delete the file, so that the next opening rebuilds it, and give the error to raise."""
@@ -148,9 +163,9 @@ class IndexFile:
         with suppress(OSError):
             self.path.unlink()
 
-    def _encode(self, value: Any) -> bytes:
+    def _encode(self, value: Any, writer: type[Writer] = Writer) -> bytes:
         try:
-            return plain_data.dumps(value, self)
+            return plain_data.dumps(value, self, writer)
         except NotPlainError as error:
             raise _unusable(str(error)) from None
 

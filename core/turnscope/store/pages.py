@@ -48,6 +48,8 @@ class PagedSequence(Sequence[T]):
     def __getitem__(self, index: slice) -> list[T]: ...
 
     def __getitem__(self, index: int | slice) -> T | list[T]:
+        if isinstance(index, int) and 0 <= index < len(self):
+            return self._item(index)
         position = range(len(self))[index]
         return self._item(position) if isinstance(position, int) else [self._item(i) for i in position]
 

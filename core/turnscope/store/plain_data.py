@@ -5,7 +5,7 @@ paths, and Turnscope's own dataclasses, Structs and NamedTuples made of these. A
 lie among its side files.
 
 The stream can name no class and no function. Whatever is not built into pickle is written as a tag and its state, and
-`_Reader` makes the object from those without calling any of the object's code.
+`Loader` makes the object from those without calling any of the object's code.
 """
 
 import io
@@ -14,7 +14,7 @@ from array import array
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import fields, is_dataclass
-from functools import cache
+from functools import cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, NoReturn
@@ -42,10 +42,13 @@ class NotPlainError(ValueError):
     """A value cannot be written as plain data, or some bytes do not hold plain data."""
 
 
-def dumps(value: Any, index: object = None) -> bytes:
+def dumps(value: Any, index: Any = None, writer: "type[Writer] | None" = None) -> bytes:
     """`index` is the file that the bytes are for. The value may refer to it, but to no other."""
     stream = io.BytesIO()
-    _Writer(stream, index).dump(value)
+    try:
+        (writer or Writer)(stream, index).dump(value)
+    except RecursionError:
+        raise NotPlainError("it is nested too deeply") from None
     return stream.getvalue()
 
 
@@ -53,10 +56,10 @@ def no_path(path: Path) -> bool:
     return False
 
 
-def loads(data: bytes, index: object = None, allows: PathTest = no_path) -> Any:
+def loads(data: bytes, index: Any = None, allows: PathTest = no_path, loader: "type[Loader] | None" = None) -> Any:
     """Raises NotPlainError if the bytes are not plain data, or name a path that `allows` refuses."""
     try:
-        return _Reader(io.BytesIO(data), index, allows).load()
+        return (loader or Loader)(io.BytesIO(data), index, allows).load()
     except Exception as error:  # a damaged pickle can raise almost anything
         raise NotPlainError(str(error)) from None
 
@@ -77,23 +80,23 @@ def data_class(name: str) -> type:
     raise NotPlainError(f"{name} is not plain data")
 
 
-def _tagged(tag: str, state: Any) -> NoReturn:
-    """The only name in a stream. `_Reader` puts its own function in the place of this one."""
+def tagged(tag: str, state: Any) -> NoReturn:
+    """The only name in a stream. `Loader` puts its own function in the place of this one."""
     raise NotImplementedError
 
 
-class _Writer(pickle.Pickler):
-    def __init__(self, stream: io.BytesIO, index: object) -> None:
+class Writer(pickle.Pickler):
+    def __init__(self, stream: io.BytesIO, index: Any) -> None:
         super().__init__(stream, pickle.HIGHEST_PROTOCOL)
         self._index = index
 
     def reducer_override(self, value: Any) -> Any:
         """Pickle asks this about every value that is not of a built-in type."""
-        if value is _tagged:
+        if value is tagged:
             return NotImplemented
-        return _tagged, self._tag_and_state(value)
+        return tagged, self.tag_and_state(value)
 
-    def _tag_and_state(self, value: Any) -> tuple[str, Any]:
+    def tag_and_state(self, value: Any) -> tuple[str, Any]:
         name = class_name(type(value))
         if value is self._index:
             return "index", None
@@ -115,22 +118,25 @@ class _Writer(pickle.Pickler):
         return name, value.saved_in(self._index) if hasattr(value, "saved_in") else value.__getstate__()
 
 
-class _Reader(pickle.Unpickler):
-    def __init__(self, stream: io.BytesIO, index: object, allows: PathTest) -> None:
+class Loader(pickle.Unpickler):
+    def __init__(self, stream: io.BytesIO, index: Any, allows: PathTest) -> None:
         super().__init__(stream)
         self._index = index
         self._allows = allows
 
     def find_class(self, module: str, name: str) -> Any:
-        if (module, name) != (__name__, _tagged.__name__):
+        if (module, name) != (__name__, tagged.__name__):
             raise NotPlainError(f"{module}.{name} is not plain data")
-        index = self._index
-        allows = self._allows
+        make = self.maker()
         # A new function each time, because a stream can set attributes on whatever it is given.
-        return lambda tag, state: _rebuild(tag, state, index, allows)
+        return lambda tag, state: make(tag, state)
+
+    def maker(self) -> Callable[[str, Any], Any]:
+        """What makes an object from a tag and its state. It must not refer to this loader, which would be a cycle."""
+        return partial(rebuild, index=self._index, allows=self._allows)
 
 
-def _rebuild(tag: str, state: Any, index: object, allows: PathTest) -> Any:
+def rebuild(tag: str, state: Any, index: Any, allows: PathTest) -> Any:
     match tag:
         case "index":
             return index

@@ -123,7 +123,7 @@ def test_a_wrongly_typed_field_costs_one_line(opened):
     script.lines[1]["message"]["usage"]["input_tokens"] = "many"
     stats = opened(script).stats()
     assert stats["calls"] == 1
-    assert stats["problems"] == [{"line": 2, "message": "message.usage.input_tokens: input should be a valid integer"}]
+    assert stats["problems"] == [{"line": 2, "message": "message.usage.input_tokens: expected int or null, got str"}]
 
 
 def test_microcompaction_clears_results_and_keeps_their_text():

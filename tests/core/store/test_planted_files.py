@@ -17,13 +17,15 @@ import pytest
 from msgspec import msgpack
 
 import turnscope
+from support.coding_session import claude_session
 from support.stored_sessions import write_with_subagent
 from support.terminal import run, run_json
 from turnscope.facts.files import files_by_call
 from turnscope.facts.uses import facts_of
+from turnscope.loading import checkpoint
 from turnscope.model.log import Call, Info
 from turnscope.sources.base import Problem
-from turnscope.store import index, index_file, plain_data
+from turnscope.store import index, index_file, object_state, plain_data
 from turnscope.store.folders import cache_folder, cache_path
 from turnscope.store.packed import Packed
 from turnscope.store.plain_data import NotPlainError
@@ -132,6 +134,31 @@ def test_plain_data_comes_back_equal():
 def test_only_data_classes_can_be_named(name):
     with pytest.raises(NotPlainError):
         plain_data.data_class(name)
+
+
+@pytest.mark.parametrize(
+    "name",
+    [
+        "os:system",
+        "turnscope.agents.claude_code.subagent_files:Path",
+        "turnscope.simulation.chat_model:ChatModel",
+        "turnscope.store.index_file:IndexFile",
+        "turnscope.readers.emitter:EarlierEvent",
+    ],
+)
+def test_a_checkpoint_can_name_only_what_reads_a_recording(name):
+    with pytest.raises(NotPlainError):
+        object_state.state_class(name)
+
+
+def test_code_planted_as_a_checkpoint_does_not_run(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoint, "BYTES_BETWEEN", 1)
+    path = claude_session(tmp_path / "s.jsonl", calls=3)
+    file = turnscope.open(path).log.index.path
+    plant(file, "named", pickle.dumps(MakesFolder(tmp_path / "ran")), "name like '%checkpoint%'")
+    claude_session(path, calls=4)
+    assert len(run_json("calls", path)) == 4
+    assert not (tmp_path / "ran").exists()
 
 
 def test_a_kept_value_cannot_name_a_path_outside_the_recording_s_folder(tmp_path):

@@ -8,7 +8,7 @@ from pydantic import ValidationError
 
 from turnscope.agents.actx import records
 from turnscope.agents.actx.agent_events import AgentEvents
-from turnscope.events.catalogue import MAX_SUBAGENT_DEPTH
+from turnscope.events.terms import MAX_SUBAGENT_DEPTH
 from turnscope.jsontypes import Json
 from turnscope.readers.base import Reader
 

@@ -8,7 +8,7 @@ from typing import Literal
 
 from turnscope.agents.atif import AGENT, steps
 from turnscope.agents.atif.files import JOINED, patterns_for
-from turnscope.events.catalogue import MAX_SUBAGENT_DEPTH
+from turnscope.events.terms import MAX_SUBAGENT_DEPTH
 from turnscope.jsontypes import Json
 from turnscope.readers.emitter import Emitter
 from turnscope.readers.event_fields import Usage

@@ -15,8 +15,10 @@ _PASSING_KEPT = 20_000
 
 
 class _Rewind(NamedTuple):
-    old_tip: Node
-    fork: Node | None
+    """The numbers of two nodes."""
+
+    old_tip: int
+    fork: int | None
 
 
 class Chain:
@@ -24,6 +26,8 @@ class Chain:
 
     The parent matters only where it reaches back past a prompt or a whole reply.
     """
+
+    long_tables = ("_sorts", "_passing", "_named")
 
     def __init__(self, out: Emitter) -> None:
         self.tree = Tree(out)
@@ -36,15 +40,19 @@ class Chain:
         """How much of the latest call's prompt the provider has in its cache."""
         self._rewind: _Rewind | None = None
         """Since the latest call, of blocks that it was sent."""
-        self._sorts: dict[Node, Sort] = {}
-        self._passing: dict[str, Node | None] = {}
-        self._named: dict[str, Node | None] = {}
+        self._sorts: list[Sort] = []
+        """By the number of each node."""
+        self._passing: dict[str, int | None] = {}
+        self._named: dict[str, int | None] = {}
+        """For a line that is no node, both give the number of the node that it follows."""
 
     def knows(self, uuid: str) -> bool:
         return uuid in self.tree.nodes or uuid in self._passing or uuid in self._named
 
     def _find(self, uuid: str) -> Node | None:
-        return self.tree.nodes.get(uuid) or self._passing.get(uuid) or self._named.get(uuid)
+        if node := self.tree.nodes.get(uuid):
+            return node
+        return self.tree.numbered(self._passing.get(uuid)) or self.tree.numbered(self._named.get(uuid))
 
     def open_notices(self) -> list[Problem]:
         return [Problem(line, LOST_PARENT) for lines in self._lost_parents.values() for line in lines]
@@ -57,9 +65,10 @@ class Chain:
             return
         self._lost_parents.pop(uuid, None)
         if isinstance(parent, str) and self.knows(parent) and not follows_tip:
-            self._passing[uuid] = self._find(parent)
+            node = self._find(parent)
+            self._passing[uuid] = node.number if node else None
         else:
-            self._passing[uuid] = self.tree.tip
+            self._passing[uuid] = self.tree.tip_number
         if len(self._passing) > 2 * _PASSING_KEPT:
             self._passing = dict(list(self._passing.items())[_PASSING_KEPT:])
 
@@ -67,7 +76,9 @@ class Chain:
         tree = self.tree
         uuid = record.get("uuid")
         parent = record.get("parentUuid")
-        if uuid and uuid in tree.awaited:
+        if parent and tree.tip and tree.nodes.get(parent) is tree.tip and uuid not in tree.awaited:
+            node = tree.add(uuid)  # as for nearly every line
+        elif uuid and uuid in tree.awaited:
             node = tree.add_late(uuid, self._find(parent or ""))
             is_cycle = node is tree.tip
             if not is_cycle:
@@ -86,7 +97,7 @@ class Chain:
             node = tree.add(uuid)
         if parent in self._passing:
             self._named[parent] = self._passing[parent]
-        self._sorts[node] = sort
+        self._sorts.append(sort)
         return node
 
     def extend_tip(self, refs: list[str]) -> None:
@@ -105,16 +116,18 @@ class Chain:
         """A call that reads the whole previous prompt from the cache shows that the chain's fork was no rewind."""
         read = usage["cacheRead"] or 0
         if self._rewind and 0 < self._cached_prompt <= read:
-            self.tree.graft(self._rewind.fork, onto=self._rewind.old_tip, reason="the cache shows that it was sent")
+            fork = self.tree.numbered(self._rewind.fork)
+            old_tip = self.tree.by_number[self._rewind.old_tip]
+            self.tree.graft(fork, onto=old_tip, reason="the cache shows that it was sent")
         self._rewind = None
         self._cached_prompt = read + (usage["cacheWrite"] or 0)
 
     def _rewind_to(self, fork: Node | None) -> None:
         left = self.tree.abandoned(fork)
         # The last reply was in no prompt, and a prompt that is sent again unchanged is read from the cache as well.
-        was_sent = sum(self._sorts[node] == "reply" for node in left) > 1
+        was_sent = sum(self._sorts[node.number] == "reply" for node in left) > 1
         is_plain = not self._rewind and all(node.context is None for node in left)
-        self._rewind = _Rewind(left[0], fork) if was_sent and is_plain else None
+        self._rewind = _Rewind(left[0].number, fork.number if fork else None) if was_sent and is_plain else None
         self.tree.switch(fork)
 
     def rejoin(self, record: Json) -> bool:
@@ -125,7 +138,7 @@ class Chain:
             return False
         if not old.refs or old.refs[0] in tree.context():
             return False
-        self.join(record, self._sorts[old], may_branch=False).refs = old.refs
+        self.join(record, self._sorts[old.number], may_branch=False).refs = old.refs.copy()
         return True
 
     def _branch(self, target: Node | None, sort: Sort) -> None:
@@ -135,8 +148,8 @@ class Chain:
                 self._rewind = None
                 self.tree.switch(target)
             return
-        first = next((node for node in reversed(left) if self._sorts[node] in ("prompt", "reply")), None)
-        if first and (sort != "other" or self._sorts[first] == "prompt"):
+        first = next((node for node in reversed(left) if self._sorts[node.number] in ("prompt", "reply")), None)
+        if first and (sort != "other" or self._sorts[first.number] == "prompt"):
             self._rewind_to(first.parent)
 
     def preserved(self, boundary: Json) -> tuple[list[str], str | None]:

@@ -27,7 +27,7 @@ class Compactions:
         trigger = about.get("trigger")
         uuids, anchor = self._chain.preserved(about)
         nodes = self._chain.tree.nodes
-        kept = [ref for uuid in uuids for ref in self._preserved_refs.setdefault(uuid, nodes[uuid].refs)]
+        kept = [ref for uuid in uuids for ref in self._preserved_refs.setdefault(uuid, nodes[uuid].refs.copy())]
         node = self._chain.join({"uuid": record.get("uuid")}, "other")
         id = self._out.new_id()
         self.pending = id

@@ -61,7 +61,7 @@ class ClaudeCodeReader(Reader):
 
     def __init__(self, path: Path, options: Mapping[str, Any]) -> None:
         super().__init__(path, options)
-        self._files = SubagentFiles(self)
+        self._files = SubagentFiles(path, self.lookups)
         self._main = Thread(self._files)
         self._is_subagent_file: bool | None = None
         self._sidechains: list[_InlineSubagent] = []
@@ -93,7 +93,7 @@ class ClaudeCodeReader(Reader):
             title = record.get(_TITLE_FIELDS[kind])
             self._offer_title(kind, title_from(title) if isinstance(title, str) else "")
         elif kind == "queue-operation":
-            records.check_queue_operation(record)
+            records.check(record, kind)
             main.queue.read(record, self.line)
         else:
             is_inline = self._sidechains and record.get("isSidechain")
@@ -102,6 +102,10 @@ class ClaudeCodeReader(Reader):
                 main.progress(record)
         return main.out.take()
 
+    def can_resume(self) -> bool:
+        """Not for a subagent's own file: one more line could show that it is none."""
+        return not self._is_subagent_file and self._files.are_settled
+
     def open_notices(self) -> list[Problem]:
         threads = [self._main, *(subagent.thread for subagent in self._sidechains)]
         return [notice for thread in threads for notice in thread.open_notices()]
@@ -109,7 +113,7 @@ class ClaudeCodeReader(Reader):
     def _read_conversation(self, kind: str, record: Json) -> None:
         if "sessionId" not in record and _is_stream_line(record):
             record = records.from_stream(record)
-        records.CHECKS[kind](record)
+        records.check(record, kind)
         if not self._described:
             self._describe(record)
         if record.get("parent_tool_use_id"):

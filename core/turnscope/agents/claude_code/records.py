@@ -1,114 +1,114 @@
 """The fields of Claude Code's records that we read, and what they mean."""
 
-import marshal
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
-from pydantic import Field, TypeAdapter, ValidationError
-from typing_extensions import TypedDict
+from msgspec import Meta, Struct, ValidationError, convert, field
 
-from turnscope.events.base import Count
+from turnscope.events.terms import LARGEST_COUNT
 from turnscope.jsontypes import Json
 from turnscope.readers.anthropic import part
 from turnscope.readers.emitter import text_part
 
-
-class _Lifetimes(TypedDict, total=False):
-    ephemeral_1h_input_tokens: Count | None
+_Count = Annotated[int, Meta(ge=0, le=LARGEST_COUNT)]
 
 
-class _Iteration(TypedDict, total=False):
-    type: str | None
-    model: str | None
-    input_tokens: Count | None
-    output_tokens: Count | None
-    cache_read_input_tokens: Count | None
-    cache_creation_input_tokens: Count | None
-    cache_creation: _Lifetimes | None
+class _Shape(Struct, gc=False):
+    """These classes only check a record. They are msgspec's and not pydantic's, because Claude Code's files are the
+    longest, and msgspec is twice as fast at this and quicker to import."""
 
 
-class _Usage(_Iteration, total=False):
-    iterations: list[_Iteration] | None
+class _Lifetimes(_Shape):
+    ephemeral_1h_input_tokens: _Count | None = None
 
 
-class _Piece(TypedDict, total=False):
-    type: str
-    text: str | None
-    thinking: str | None
-    id: str
-    name: str
-    tool_use_id: str
-    source: dict[str, Any]
+class _Iteration(_Shape):
+    type: str | None = None
+    model: str | None = None
+    input_tokens: _Count | None = None
+    output_tokens: _Count | None = None
+    cache_read_input_tokens: _Count | None = None
+    cache_creation_input_tokens: _Count | None = None
+    cache_creation: _Lifetimes | None = None
 
 
-_Content = Annotated[list[_Piece] | str, Field(union_mode="left_to_right")]
+class _Usage(_Iteration):
+    iterations: list[_Iteration] | None = None
 
 
-class _Message(TypedDict, total=False):
-    id: str | None
-    model: str | None
-    content: _Content | None
-    usage: _Usage | None
+class _Piece(_Shape):
+    type: str = ""
+    text: str | None = None
+    thinking: str | None = None
+    id: str = ""
+    name: str = ""
+    tool_use_id: str = ""
+    source: dict[str, Any] | None = None
 
 
-class _Segment(TypedDict, total=False):
-    headUuid: str
-    tailUuid: str
-    anchorUuid: str
-    uuids: list[str]
+_Content = list[_Piece] | str | None
 
 
-class _Boundary(TypedDict, total=False):
-    trigger: str | None
-    preTokens: Count | None
-    postTokens: Count | None
-    preservedSegment: _Segment | None
-    preservedMessages: _Segment | None
-    compactedToolIds: list[str]
-    clearedAttachmentUUIDs: list[str]
+class _Message(_Shape):
+    id: str | None = None
+    model: str | None = None
+    content: _Content = None
+    usage: _Usage | None = None
 
 
-class _Attachment(TypedDict, total=False):
-    prompt: list[_Piece] | str | None
+class _Segment(_Shape, rename="camel"):
+    head_uuid: str = ""
+    tail_uuid: str = ""
+    anchor_uuid: str = ""
+    uuids: tuple[str, ...] = ()
 
 
-class _Line(TypedDict, total=False):
-    uuid: str | None
-    parentUuid: str | None
-    isSidechain: bool | None
-    timestamp: str | None
-    parent_tool_use_id: str | None
-    message: _Message | None
+class _Boundary(_Shape, rename="camel"):
+    trigger: str | None = None
+    pre_tokens: _Count | None = None
+    post_tokens: _Count | None = None
+    preserved_segment: _Segment | None = None
+    preserved_messages: _Segment | None = None
+    compacted_tool_ids: tuple[str, ...] = ()
+    cleared_attachment_uuids: tuple[str, ...] = field(default=(), name="clearedAttachmentUUIDs")
 
 
-class _AssistantLine(_Line, total=False):
-    requestId: str | None
-    supersedesUuids: list[str] | None
+class _Attachment(_Shape):
+    prompt: _Content = None
 
 
-class _OtherLine(_Line, total=False):
-    attachment: _Attachment | None
-    retractedMessageUuids: list[str] | None
-    compactMetadata: _Boundary | None
-    microcompactMetadata: _Boundary | None
+class _Line(_Shape, rename="camel"):
+    uuid: str | None = None
+    parent_uuid: str | None = None
+    is_sidechain: bool | Literal[0, 1] | None = None
+    timestamp: str | None = None
+    parent_tool_use_id: str | None = field(default=None, name="parent_tool_use_id")
+    message: _Message | None = None
 
 
-class _QueueOperation(TypedDict, total=False):
-    timestamp: str | None
-    content: list[_Piece] | str | None
+class _AssistantLine(_Line):
+    request_id: str | None = None
+    supersedes_uuids: list[str] | None = None
 
 
-_check_other = TypeAdapter(_OtherLine).validator.validate_python
-CHECKS = {
-    "user": TypeAdapter(_Line).validator.validate_python,
-    "assistant": TypeAdapter(_AssistantLine).validator.validate_python,
-    "system": _check_other,
-    "attachment": _check_other,
+class _OtherLine(_Line):
+    attachment: _Attachment | None = None
+    retracted_message_uuids: list[str] | None = None
+    compact_metadata: _Boundary | None = None
+    microcompact_metadata: _Boundary | None = None
+
+
+class _QueueOperation(_Shape):
+    timestamp: str | None = None
+    content: _Content = None
+
+
+_SHAPES = {
+    "user": _Line,
+    "assistant": _AssistantLine,
+    "system": _OtherLine,
+    "attachment": _OtherLine,
+    "queue-operation": _QueueOperation,
 }
-"""For each type of line that is part of the conversation."""
-check_queue_operation = TypeAdapter(_QueueOperation).validator.validate_python
-
-_MARSHAL_WITHOUT_REFERENCES = 2
-"""In this version of the format, equal values give equal bytes. It is written faster than JSON."""
 _UNSENT_ATTACHMENTS = frozenset(
     {
         "already_read_file",
@@ -145,9 +145,9 @@ _BOOKKEEPING = frozenset(
 )
 
 
-def digest(value: Any) -> int:
-    """Tells whether a value is written again, without keeping it in memory."""
-    return hash(marshal.dumps(value, _MARSHAL_WITHOUT_REFERENCES))
+def check(record: Json, kind: str) -> None:
+    """Raise ValueError if a field that we read from this type of line has the wrong type."""
+    convert(record, _SHAPES[kind])
 
 
 def pieces(content: Any) -> list[Json]:
@@ -173,7 +173,7 @@ def result_content(content: Any) -> str | list[Json]:
 def is_valid_message(record: Json) -> bool:
     """For a line from elsewhere, whose faults are none of this file's."""
     try:
-        CHECKS["assistant"](record)
+        check(record, "assistant")
     except ValidationError:
         return False
     return bool(record.get("message"))

@@ -1,20 +1,23 @@
 """Which lines make one reply, and what the provider billed for it."""
 
 import re
-from dataclasses import dataclass, field
+
+from msgspec import field
 
 from turnscope.jsontypes import Json
 from turnscope.readers import anthropic
 from turnscope.readers.emitter import Emitter
 from turnscope.readers.event_fields import Usage
+from turnscope.store.packed import PackedRow
 
 _ANTHROPIC_ID = re.compile(r"msg_\w{12,}")
 
 
-@dataclass(slots=True, eq=False)
-class Reply:
+class Reply(PackedRow):
     """One call spans several lines, one for each block, and tool results can fall between them."""
 
+    number: int
+    """Its position among all replies."""
     key: str
     message_id: str
     request: str | None
@@ -42,16 +45,20 @@ def _message_id(record: Json) -> str:
 class Replies:
     """A message id is not enough to tell replies apart: gateways and redaction tools give them all the same one."""
 
+    long_tables = ("_replies", "_by_id", "_by_id_and_size")
+
     def __init__(self, out: Emitter) -> None:
         self._out = out
-        self._by_id: dict[str, Reply] = {}
-        self._by_id_and_size: dict[tuple[str, int | None], Reply] = {}
-        self._latest: Reply | None = None
-        """Until the user writes again."""
+        self._replies: list[Reply] = []
+        self._by_id: dict[str, int] = {}
+        self._by_id_and_size: dict[tuple[str, int | None], int] = {}
+        """Both give the number of a reply."""
+        self._latest: int | None = None
+        """The number of the newest reply, until the user writes again."""
         self._answered = False
         """Whether a user line, such as a tool's result, has followed the latest reply."""
-        self._last_found: tuple[Reply, Json | None] | None = None
-        """The reply of the last line, with the usage as that line has it."""
+        self._last_found: tuple[int, Json | None] | None = None
+        """The number of the last line's reply, with the usage as that line has it."""
         self._side_outputs: dict[str, int] = {}
 
     def interrupt(self, *, by_prompt: bool) -> None:
@@ -63,31 +70,41 @@ class Replies:
         """The reply that this line continues or repeats, or else a new one."""
         id = _message_id(record)
         reported = record["message"].get("usage")
-        latest = self._latest
-        if latest and latest.id_is_unique and id == latest.message_id and self._last_found == (latest, reported):
-            return latest  # most lines repeat the usage of the one before
+        if self._latest is not None:
+            latest = self._replies[self._latest]
+            if latest.id_is_unique and id == latest.message_id and self._last_found == (self._latest, reported):
+                return latest  # most lines repeat the usage of the one before
         usage = anthropic.usage(reported)
-        reply = self._by_id_and_size.get((id, usage["prompt"])) or self._by_id.get(id)
+        number = self._by_id_and_size.get((id, usage["prompt"]), self._by_id.get(id))
+        reply = None if number is None else self._replies[number]
         if reply is None or not self._belongs(reply, record, digests, usage):
-            id_is_unique = reply is None and bool(_ANTHROPIC_ID.fullmatch(id))
-            reply = Reply(self._out.new_id(), id, record.get("requestId"), id_is_unique, usage)
-            self._by_id[id] = reply
-            self._latest = reply
+            reply = Reply(
+                number=len(self._replies),
+                key=self._out.new_id(),
+                message_id=id,
+                request=record.get("requestId"),
+                id_is_unique=reply is None and bool(_ANTHROPIC_ID.fullmatch(id)),
+                usage=usage,
+            )
+            self._replies.append(reply)
+            self._by_id[id] = reply.number
+            self._latest = reply.number
             self._answered = False
         reply.usage = usage
-        self._last_found = (reply, reported)
-        self._by_id_and_size[id, usage["prompt"]] = reply
+        self._last_found = (reply.number, reported)
+        self._by_id_and_size[reply.message_id, usage["prompt"]] = reply.number
         return reply
 
     def _belongs(self, reply: Reply, record: Json, digests: list[int], usage: Usage) -> bool:
         request = record.get("requestId")
         if request and reply.request and request != reply.request:
             return False
-        if reply is self._latest and not self._answered:
+        is_latest = reply.number == self._latest
+        if is_latest and not self._answered:
             return True
         if usage["prompt"] and reply.usage["prompt"] and usage["prompt"] != reply.usage["prompt"]:
             return bool(request) and reply.id_is_unique
-        return reply is self._latest or reply.id_is_unique or set(digests).issubset(reply.digests)
+        return is_latest or reply.id_is_unique or set(digests).issubset(reply.digests)
 
     def report_usage(self, reply: Reply, record: Json) -> None:
         """Early lines hold placeholders, so the line with the most output counts."""

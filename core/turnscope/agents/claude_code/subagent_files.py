@@ -12,9 +12,8 @@ from turnscope.agents.claude_code import records
 from turnscope.building.log_builder import epoch_seconds
 from turnscope.errors import RecordingError
 from turnscope.jsontypes import Json
-from turnscope.readers.base import Reader
 from turnscope.sources.json_file import JsonFile
-from turnscope.sources.side_files import find_inside
+from turnscope.sources.side_files import Lookup, find_inside, subagent_folder
 
 _SAFE_NAME = re.compile(r"\w[\w.-]{0,99}")
 _FILE_NAME = re.compile(r"agent-([\w.-]+)\.jsonl(?:\.gz)?")
@@ -43,11 +42,15 @@ def _lines(path: Path | None) -> Iterator[Json]:
 
 
 class SubagentFiles:
-    def __init__(self, reader: Reader) -> None:
-        self._reader = reader
-        name = reader.path.name.partition(".")[0]
+    def __init__(self, recording: Path, lookups: list[Lookup]) -> None:
+        """`lookups` is the reader's list, to which each file that is read in full is added."""
+        self.are_settled = True
+        """Whether all that was seen holds for as long as no file comes into the folder, or leaves it."""
+        self._recording = recording
+        self._lookups = lookups
+        name = recording.name.partition(".")[0]
         self.session_folder = glob.escape(name)
-        self._folder = reader.path.parent / name / "subagents"
+        self._folder = subagent_folder(recording)
         self._listed_at = 0
         self._known: set[str] = set()
         self._unclaimed: dict[str, _AgentFile] = {}
@@ -87,13 +90,16 @@ class SubagentFiles:
             if not file.purpose or file.started > (epoch_seconds(time) or 0) + delay:
                 continue
             del self._unclaimed[agent]
-            for record in _lines(self._reader.find_side_file([file.pattern])):
+            lookup = Lookup.run(self._recording.parent, [file.pattern])
+            self._lookups.append(lookup)
+            for record in _lines(lookup.found):
                 if record.get("type") == "assistant" and records.is_valid_message(record):
                     yield file.purpose, record
 
     def add_workflow(self, run: object) -> None:
         if isinstance(run, str) and _SAFE_NAME.fullmatch(run) and run not in self._workflows:
             self._workflows.append(run)
+            self.are_settled = False  # its agents come into a folder of their own
 
     def new_workflow_agents(self) -> list[tuple[str, str]]:
         """The path and the prompt of each agent that the workflows have started since the last time."""
@@ -109,7 +115,7 @@ class SubagentFiles:
         return self._unclaimed
 
     def _new_files(self, subfolder: str) -> Iterator[tuple[str, _AgentFile]]:
-        root = self._reader.path.parent
+        root = self._recording.parent
         folder = f"{self.session_folder}/subagents/{subfolder}"
         for path in sorted((self._folder / subfolder).glob("agent-*.jsonl*")):
             named = _FILE_NAME.fullmatch(path.name)
@@ -120,6 +126,8 @@ class SubagentFiles:
             about = next(_lines(find_inside(root, [f"{folder}agent-{agent}.meta.json"])), {})
             lines = _lines(find_inside(root, [folder + path.name]))
             first = next((line for line in lines if records.is_valid_message(line)), {})
+            if not first:
+                self.are_settled = False
             file = _AgentFile(
                 pattern=folder + path.name,
                 purpose=_HELPER_PURPOSES.get(agent.partition("-")[0]),

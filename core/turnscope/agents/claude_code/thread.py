@@ -11,7 +11,7 @@ from turnscope.agents.claude_code.user_message import UserMessage
 from turnscope.jsontypes import Json
 from turnscope.readers import anthropic
 from turnscope.readers.emitter import Emitter
-from turnscope.readers.repeats import REPEATED
+from turnscope.readers.repeats import REPEATED, digest
 from turnscope.sources.base import Problem
 from turnscope.text import compact_json, first_line
 
@@ -22,6 +22,8 @@ _STILL_WAITING = "the line that it follows is not in the file, so it has no plac
 
 
 class Thread:
+    long_tables = ("_seen",)
+
     def __init__(self, files: SubagentFiles) -> None:
         self.out = Emitter(agent="Claude Code", summary_size=SUMMARY_SIZE)
         self.chain = Chain(self.out)
@@ -68,9 +70,9 @@ class Thread:
         body = record.get("message") or record.get("attachment") or record.get("compactMetadata")
         if not uuid:
             return False
-        digest = records.digest(body or record.get("timestamp"))
-        is_repeat = self._seen.get(uuid) == digest
-        self._seen[uuid] = digest
+        body_digest = digest(body or record.get("timestamp"))
+        is_repeat = self._seen.get(uuid) == body_digest
+        self._seen[uuid] = body_digest
         return is_repeat
 
     def _repeated(self, record: Json) -> None:
@@ -115,12 +117,12 @@ class Thread:
         if message.get("model") == "<synthetic>" or record.get("isApiErrorMessage"):
             self._synthetic(record, pieces)
             return
-        digests = list(map(records.digest, pieces))
+        digests = list(map(digest, pieces))
         reply = self.replies.find(record, digests)
         is_first_line = not reply.digests
         new_pieces = pieces
         if not is_first_line:
-            new_pieces = [piece for piece, digest in zip(pieces, digests, strict=True) if digest not in reply.digests]
+            new_pieces = [piece for piece, known in zip(pieces, digests, strict=True) if known not in reply.digests]
         node = None
         if new_pieces or not self.chain.knows(record.get("uuid") or ""):
             self.out.time = record.get("timestamp") or self.out.time

@@ -23,12 +23,15 @@ class _Task(NamedTuple):
 
 
 class ToolCalls:
+    long_tables = ("refs", "_turns")
+
     def __init__(self, out: Emitter, files: SubagentFiles) -> None:
         self.refs: dict[str, str] = {}
         """By the id of each call."""
         self._out = out
         self._files = files
-        self._actions: dict[str, Action] = {}
+        self._turns: dict[str, str] = {}
+        """The turn of each call, by its id."""
         self._tasks: dict[str, _Task] = {}
         """The calls of subagents that have no result yet, and that no inline thread has claimed."""
         self._linked: set[str] = set()
@@ -42,9 +45,10 @@ class ToolCalls:
             kind = "provider-tool"
         ref = self._out.tool_call(id, name, arguments, kind, message=message)
         self.refs[id] = ref
-        self._actions[id] = self._out.action(ref)
+        action = self._out.action(ref)
+        self._turns[id] = action[0]
         if kind == "agent":
-            self._tasks[id] = _Task(self._actions[id], arguments.get("prompt") if isinstance(arguments, dict) else None)
+            self._tasks[id] = _Task(action, arguments.get("prompt") if isinstance(arguments, dict) else None)
             self.link(id, self._files.agent_of_call(id))
         return ref
 
@@ -99,7 +103,7 @@ class ToolCalls:
             self._out.subagent(part_id=ref, paths=[path])
 
     def action(self, tool_id: str) -> Action | None:
-        return self._actions.get(tool_id)
+        return (self._turns[tool_id], self.refs[tool_id]) if tool_id in self.refs else None
 
     def claim_task(self, prompt: str) -> Action:
         """The call that an inline subagent belongs to: the waiting one with its prompt, or else the oldest."""

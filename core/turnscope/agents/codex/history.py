@@ -8,6 +8,7 @@ from turnscope.agents.codex import records, user_text
 from turnscope.jsontypes import Json
 from turnscope.readers.emitter import Emitter
 from turnscope.readers.items import SUMMARY_TYPES, Item, items_of, joined_text
+from turnscope.readers.repeats import digest
 from turnscope.text import byte_length, compact_json
 
 _Category = Literal["prompt", "context", "other"]
@@ -42,7 +43,7 @@ def _history_item(payload: Json, items: list[Item], refs: list[str]) -> _History
         category = "context" if user_text.injected_label(payload, items) else "prompt"
     # A kept prompt loses its images and has its texts joined, so only the words identify it.
     words = "".join(item.text or "" for item in items)
-    key = (payload.get("role"), items[0].id, hash(words))
+    key = (payload.get("role"), items[0].id, digest(words))
     return _HistoryItem(key, refs, category, bytes=byte_length(words))
 
 

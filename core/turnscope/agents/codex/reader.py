@@ -64,6 +64,9 @@ class CodexReader(Reader):
     def could_be_ours(cls, record: Json) -> bool:
         return "payload" in record or cls.recognises(record)
 
+    def can_resume(self) -> bool:
+        return True
+
     def read(self, record: Json) -> Iterable[Json]:
         kind, payload = records.opened(record)
         self._out.time = record.get("timestamp") or self._out.time

@@ -41,7 +41,8 @@ class Branch:
     def __init__(self, out: Emitter) -> None:
         self.tree = Tree(out)
         self._out = out
-        self._edits: dict[Node, dict[str, Edit]] = {}
+        self._edits: dict[int, dict[str, Edit]] = {}
+        """By the number of the node that made them."""
         self._active_edits: dict[str, Edit] = {}
         self._sections: dict[str, Section] = {}
         """Every system block on any branch, by its ref."""
@@ -82,14 +83,14 @@ class Branch:
             undone = dict.fromkeys(self._active_edits, _UNDONE)
             self._active_edits = {}
             for node in reversed(self.tree.path()):
-                self._active_edits |= self._edits.get(node, {})
+                self._active_edits |= self._edits.get(node.number, {})
             edits = undone | self._active_edits
             self._apply((ref, edits[ref]) for ref in self.tree.context() if ref in edits)
 
     def edit(self, node: Node, edits: dict[str, Edit]) -> None:
         """Apply a node's edits. One of a block that is out of the prompt waits: a later compaction may keep it."""
         if edits:
-            self._edits[node] = edits
+            self._edits[node.number] = edits
             self._active_edits |= edits
             self._apply((ref, edits[ref]) for ref in self.tree.context() if ref in edits)
 

@@ -36,8 +36,8 @@ class PiReader(Reader):
         self._out = Emitter(agent="pi", summary_size=SUMMARY_SIZE)
         self._branch = Branch(self._out)
         self._repeats = Repeats()
-        self._by_position: list[Node | None] = []
-        """Version 1 has no ids, and names an entry by its position, counting the header."""
+        self._by_position: list[int | None] = []
+        """The number of each node. Version 1 has no ids, and names an entry by its position, counting the header."""
         self._tool_ids: dict[str, str] = {}
         self._unsent_calls: set[str] = set()
         self._model: str | None = None
@@ -60,6 +60,9 @@ class PiReader(Reader):
     def could_be_ours(cls, record: Json) -> bool:
         return "parentId" in record or record.get("type") in records.KINDS
 
+    def can_resume(self) -> bool:
+        return True
+
     def read(self, record: Json) -> Iterable[Json]:
         self._by_position.append(None)
         kind = record.get("type", "")
@@ -78,7 +81,7 @@ class PiReader(Reader):
         else:
             out.time = record.get("timestamp") or out.time
             node = self._add_to_tree(record)
-            self._by_position[-1] = node
+            self._by_position[-1] = node.number
             self._read_entry(node, record)
         return out.take()
 
@@ -233,7 +236,8 @@ class PiReader(Reader):
         if first_id is not None or position is None:
             first = self._branch.tree.nodes.get(first_id or "")
         else:
-            first = next(filter(None, self._by_position[position:]), None)
+            numbers = (number for number in self._by_position[position:] if number is not None)
+            first = self._branch.tree.numbered(next(numbers, None))
         if first is None:
             self._out.notice("the first entry that it keeps is not among the earlier lines")
         system = records.system_patch(record["systemMessage"]) if record.get("systemMessage") else None

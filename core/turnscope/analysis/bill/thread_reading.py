@@ -6,7 +6,7 @@ from functools import lru_cache
 from turnscope.analysis.bill.requests import read_usage
 from turnscope.analysis.bill.threads import Link, Place, Thread
 from turnscope.errors import RecordingError
-from turnscope.events.catalogue import MAX_SUBAGENT_DEPTH
+from turnscope.events.terms import MAX_SUBAGENT_DEPTH
 from turnscope.loading.logs import read_log
 from turnscope.loading.subagents import inline_log, subagent_rows
 from turnscope.model.log import Log

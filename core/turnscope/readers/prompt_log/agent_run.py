@@ -5,7 +5,7 @@ from dataclasses import dataclass, field, replace
 from itertools import count
 from typing import Any
 
-from turnscope.events.catalogue import MAX_SUBAGENT_DEPTH
+from turnscope.events.terms import MAX_SUBAGENT_DEPTH
 from turnscope.readers.emitter import Emitter
 from turnscope.readers.items import Item
 from turnscope.readers.prompt_log.conversation import Conversation, RecordedCompaction
