@@ -31,7 +31,9 @@ def _by_json_key(names: str) -> dict[str, str]:
 
 # The fields that events have in common with the classes of the log. They are not taken from the events' models, since
 # importing pydantic takes longer than reading what was added to a recording.
-INFO_FIELDS = _by_json_key("id title agent agent_version cwd model provider note unit summary_size output")
+INFO_FIELDS = _by_json_key(
+    "id title agent agent_version cwd model provider note unit summary_size unrecorded_size output"
+)
 CALL_FIELDS = _by_json_key("model pressure limit fixed label error provider request_id inherited")
 USAGE_FIELDS = _by_json_key("prompt output cache_read cache_write cache_write_hour basis tier")
 REQUEST_FIELDS = _by_json_key("purpose model provider request_id inherited")

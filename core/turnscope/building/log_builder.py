@@ -7,6 +7,7 @@ from typing import Any, Literal
 
 from turnscope.building.prompt_state import PromptState
 from turnscope.model import block_text
+from turnscope.model.event_list import EventList, StoredEvent
 from turnscope.model.log import Block, Call, Change, Info, Log, SideRequest
 from turnscope.model.outline import Outline, Row
 from turnscope.profiles.registry import agent_for
@@ -54,7 +55,8 @@ class LogBuilder:
         self.side_requests: list[SideRequest] = []
         self.transcript = Transcript()
         self.prompt_state = PromptState()
-        self.outline = Outline(store)
+        self.outline = Outline()
+        self.events: Paged[StoredEvent] = Paged(store)
         self.rows: list[Row] = []
         self.notices: list[Problem] = []
         self.part_rows: dict[str, int] = {}
@@ -99,6 +101,14 @@ class LogBuilder:
         if streamed:
             self._streamed_ids.add(block.id)
 
+    def add_whole_text(self, block: Block, text: str | None) -> None:
+        """Give the newest block a text that is complete, and so can be stored at once."""
+        if self._pending_texts:
+            self._store_pending_texts()
+        block_text.describe(block, text)
+        if self._keeps_text:
+            self._texts.append(text, block.bytes + _TEXT_OVERHEAD)
+
     def set_headline(self, block: Block, arguments: Any) -> None:
         block.preview = ToolCall(self.agent.tools, block.tool, arguments).headline
 
@@ -120,14 +130,15 @@ class LogBuilder:
                 continue
             if block_id > stored_count:
                 texts.append(text, block.bytes + _TEXT_OVERHEAD)
-            else:
-                texts.amend(block_id - 1, text)
+            else:  # the event of a whole part has its text from here, but that of a streamed part has its own
+                texts.amend(block_id - 1, text, keep_appended=not isinstance(source, PartNode))
         self._pending_texts.clear()
         self._streamed_ids.clear()
 
     def open_call(self, time: Any, *, inferred: bool = False) -> Call:
         """Start a call. The blocks so far are its prompt, and the model's next parts are its reply."""
-        self._store_pending_texts()
+        if self._pending_texts:
+            self._store_pending_texts()
         calls = self.prompt_state.calls
         call = Call(
             number=len(calls) + 1,
@@ -163,16 +174,17 @@ class LogBuilder:
         """The log of the events so far."""
         self._store_pending_texts()
         prompt_state = self.prompt_state
+        texts = self._texts.snapshot()
         return Log(
             key=os.urandom(8).hex(),
             info=self._completed_info(),
             blocks=Packed(Block, prompt_state.blocks),
-            texts=self._texts.snapshot(),
+            texts=texts,
             calls=Packed(Call, prompt_state.calls),
             changes=Packed(Change, sorted(prompt_state.changes, key=lambda change: change.call)),
             compactions=prompt_state.compactions[:],
             failures=prompt_state.failures[:],
-            outline=self.outline.snapshot(self.rows),
+            outline=self.outline.snapshot(self.rows, EventList(self.events.snapshot(), texts)),
             turns=prompt_state.turn,
             notices=self.notices[:],
             side_requests=self.side_requests[:],

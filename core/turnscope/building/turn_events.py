@@ -44,7 +44,7 @@ class _TurnState:
     """The message that a user turn's parts share; 0 until its first part."""
 
 
-def _apply_hints(block: Block, hints: Json) -> None:
+def apply_hints(block: Block, hints: Json) -> None:
     block.label = hints.get("label") or block.label
     block.signed = hints.get("signed", False)
     block.stated_size = hints.get("size")
@@ -140,7 +140,11 @@ class TurnEvents:
         kind = _BLOCK_KINDS.get(part_type) if hints.get("sent", True) else None
         call = None
         if kind and not turn.is_user:
-            call = self._join_reply(part, hints, came_with_turn)
+            tools_ran = self._tools_ran(part, came_with_turn)
+            if not log_builder.declared_calls and (log_builder.reply is None or tools_ran):
+                # Where the recording marks no calls, as in Axle, one begins with the first part after a tool has run.
+                log_builder.open_call((fields.get("timing") or _EMPTY).get("start"), inferred=True)
+            call = self.join_reply(hints, tools_ran=tools_ran)
         row = Row(
             type="part",
             turn=log_builder.prompt_state.turn,
@@ -175,7 +179,7 @@ class TurnEvents:
             block.call = row.call
         row.block = block.id
         if hints:
-            _apply_hints(block, hints)
+            apply_hints(block, hints)
         if kind == "tool_call":
             block.tool = block_text.as_text(fields["detail"].get("name"))
             block.tool_id = hints.get("callId", ref) or ""
@@ -210,22 +214,25 @@ class TurnEvents:
             self.log_builder.set_headline(block, block_text.arguments(part.fields) or hints.get("text"))
         self.log_builder.set_text(block, hints.get("text"))
 
-    def _join_reply(self, part: PartNode, hints: Json, came_with_turn: bool) -> Call | None:
-        """Add a part to the model's reply, and return the call that made it.
-
-        Where the recording marks no calls, as in Axle, a new one begins with the first part after a tool has run.
-        """
+    def join_reply(self, hints: Json, *, tools_ran: bool) -> Call | None:
+        """Add a part to the model's reply, and return the call that made it."""
         log_builder = self.log_builder
         self._unanswered_refs = []
-        if not log_builder.declared_calls and (log_builder.reply is None or self._tools_ran(part, came_with_turn)):
-            log_builder.open_call((part.fields.get("timing") or _EMPTY).get("start"), inferred=True)
         if hints.get("message") is not None:
             log_builder.reply_message = log_builder.prompt_state.message_number(("named", hints["message"]))
-        elif not log_builder.reply_message or self._tools_ran(part, came_with_turn):
+        elif tools_ran or not log_builder.reply_message:
             log_builder.reply_message = log_builder.prompt_state.message_number()
         if log_builder.reply:
             log_builder.reply.end = log_builder.event
         return log_builder.reply
+
+    def reply_is_answered(self) -> bool:
+        return bool(self._answered_message) and self._answered_message == self.log_builder.reply_message
+
+    def note_answer(self, tool_call: Block, ended: str | None) -> None:
+        if self._answered_message != tool_call.message:
+            self._answered_message = tool_call.message
+            self._answered_at = ended
 
     def _tools_ran(self, part: PartNode, came_with_turn: bool) -> bool:
         """Whether a tool answered the current reply before this part began.
@@ -233,8 +240,7 @@ class TurnEvents:
         A turn that was saved whole has no order of events, so times decide: parallel tool calls all start before the
         first of them ends.
         """
-        reply_message = self.log_builder.reply_message
-        if not reply_message or self._answered_message != reply_message:
+        if not self.reply_is_answered():
             return False
         if came_with_turn and part.fields.get("type") == "action":
             started = (part.fields.get("timing") or _EMPTY).get("start")
@@ -242,13 +248,20 @@ class TurnEvents:
             return not is_parallel
         return True
 
+    def touch_part(self, position: int) -> Row:
+        """Record that the current event changes the part at this row, and so belongs to its call."""
+        log_builder = self.log_builder
+        calls = log_builder.prompt_state.calls
+        log_builder.outline.touch(log_builder.event, position)
+        row = log_builder.rows[position]
+        if row.call and row.call == len(calls):
+            calls[-1].end = log_builder.event
+        return row
+
     def _update_part(self, part: PartNode, tag: str, event: Json) -> None:
         log_builder = self.log_builder
         prompt_state = log_builder.prompt_state
-        log_builder.outline.touch(log_builder.event, part.mark)
-        row = log_builder.rows[part.mark]
-        if row.call and row.call == len(prompt_state.calls):
-            prompt_state.calls[-1].end = log_builder.event
+        row = self.touch_part(part.mark)
         if tag in _TEXT_CHANGING_EVENTS:
             if row.block:
                 hints = part.fields.get("context") or _EMPTY
@@ -270,33 +283,38 @@ class TurnEvents:
         if failed:
             log_builder.mark_error()
         ran_at_provider = part.fields.get("kind") == "provider-tool"
-        if not ran_at_provider and self._answered_message != tool_call.message:
-            self._answered_message = tool_call.message
-            self._answered_at = (part.fields.get("timing") or _EMPTY).get("end")
+        if not ran_at_provider:
+            self.note_answer(tool_call, ended=(part.fields.get("timing") or _EMPTY).get("end"))
         if not hints.get("sent", True):
             return
 
         is_first_result = not tool_call.pair
         if is_first_result:
-            if ran_at_provider:
-                message = tool_call.message
-            elif hints.get("message") is None:
-                message = prompt_state.message_number(("results", tool_call.message))
-            else:
-                message = prompt_state.message_number(("named", hints["message"]))
-            result = self._add_tool_block(tool_call, f"{tool_call.ref}:result", "tool_result", message)
-            tool_call.pair = result.id
-            log_builder.rows[part.mark].result = result.id
+            result = self.add_result_block(tool_call, hints, in_reply=ran_at_provider)
         else:
             result = prompt_state.blocks[tool_call.pair - 1]
         result.error = failed
         if hints:
-            _apply_hints(result, hints)
+            apply_hints(result, hints)
         text, files = block_text.result_pieces(part.fields["detail"].get("result"))
         log_builder.set_text(result, None if hints.get("opaque") else hints.get("text", text))
         files += event.get("files") or ()
         if files and is_first_result:
             self._add_result_media(tool_call, result, files)
+
+    def add_result_block(self, tool_call: Block, hints: Json, *, in_reply: bool = False) -> Block:
+        """`in_reply` is for a tool that the provider ran, whose result is part of the model's own message."""
+        prompt_state = self.log_builder.prompt_state
+        if in_reply:
+            message = tool_call.message
+        elif hints.get("message") is None:
+            message = prompt_state.message_number(("results", tool_call.message))
+        else:
+            message = prompt_state.message_number(("named", hints["message"]))
+        result = self._add_tool_block(tool_call, f"{tool_call.ref}:result", "tool_result", message)
+        tool_call.pair = result.id
+        self.log_builder.rows[tool_call.row].result = result.id
+        return result
 
     def _add_result_media(self, tool_call: Block, result: Block, files: list[Json]) -> None:
         for number, item in enumerate(files, start=1):

@@ -7,6 +7,7 @@ import pydantic_core
 
 from turnscope.building.builder import Builder
 from turnscope.errors import StaleIndexError
+from turnscope.events.whole import WholeEvent, as_json
 from turnscope.jsontypes import Json
 from turnscope.model.log import Log
 from turnscope.readers.base import Reader
@@ -57,7 +58,7 @@ class SessionReading:
         self.reader = reader
         self._builder = builder
         self._problems: dict[int, str] = {}
-        self._waiting: list[tuple[int, list[Json], int]] = []
+        self._waiting: list[tuple[int, list[Json | WholeEvent], int]] = []
         """The line of each record, its events, and about the bytes of each event."""
         self._first_reply_line = 0
         self._is_installed = not type(reader).__module__.startswith("turnscope.")
@@ -66,7 +67,7 @@ class SessionReading:
         """Turn a record into events, which wait for `build`. Whatever goes wrong becomes a listed problem."""
         if not self._first_reply_line and not self._builder.has_calls and _holds_reply(record):
             self._first_reply_line = line
-        events: list[Json] = []
+        events: list[Json | WholeEvent] = []
         self.reader.line = line
         try:
             try:
@@ -84,16 +85,19 @@ class SessionReading:
         """Add the waiting events to the log."""
         waiting = self._waiting
         self._waiting = []
-        feed = self._builder.feed
+        builder = self._builder
         for line, events, weight in waiting:
             for event in events:
                 try:
                     if self._is_installed:
+                        event = as_json(event)
                         _check_installed(event)
-                    if isinstance(event, EarlierEvent):
-                        feed(dict(event), event.line, weight)
+                    if isinstance(event, WholeEvent):
+                        builder.feed_whole(event, line, weight)
+                    elif isinstance(event, EarlierEvent):
+                        builder.feed(dict(event), event.line, weight)
                     else:
-                        feed(event, line, weight)
+                        builder.feed(event, line, weight)
                 except StaleIndexError:
                     raise
                 except Exception as error:

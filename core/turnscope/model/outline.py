@@ -8,7 +8,6 @@ from typing import Literal
 
 from turnscope.jsontypes import Json
 from turnscope.store.packed import Packed, PackedRow
-from turnscope.store.pages import Paged, PageStore
 from turnscope.transcript import Transcript
 
 RowType = Literal["turn", "part", "block", "compaction", "note"]
@@ -35,8 +34,8 @@ class Row(PackedRow):
 
 
 class Outline:
-    def __init__(self, store: PageStore) -> None:
-        self.events: Paged[Json] = Paged(store)
+    def __init__(self) -> None:
+        self.events: Sequence[Json] = []
         self.lines = array("q")
         """The source line of each event."""
         self.rows: Sequence[Row] = []
@@ -53,13 +52,13 @@ class Outline:
         self._touch_events.append(event)
         self._touch_rows.append(row)
 
-    def snapshot(self, rows: list[Row]) -> "Outline":
-        """A copy with these rows, which later events do not add to."""
+    def snapshot(self, rows: list[Row], events: Sequence[Json]) -> "Outline":
+        """A copy with these rows and events, which later events do not add to."""
         frozen = copy.copy(self)
         for name, value in vars(self).items():
             if isinstance(value, array):
                 setattr(frozen, name, value[:])
-        frozen.events = self.events.snapshot()
+        frozen.events = events
         frozen.rows = Packed(Row, rows)
         return frozen
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any, ClassVar
 
+from turnscope.events.whole import WholeEvent
 from turnscope.jsontypes import Json
 from turnscope.profiles.agent import UNKNOWN_AGENT, Agent
 from turnscope.sources.base import Problem, Source
@@ -98,7 +99,7 @@ class Reader:
         """A looser test than `recognises`, for later records. False means that another format may start here."""
         return cls.recognises(record)
 
-    def read(self, record: Json) -> Iterable[Json]:
+    def read(self, record: Json) -> Iterable[Json | WholeEvent]:
         raise NotImplementedError
 
     def can_resume(self) -> bool:

@@ -3,6 +3,7 @@
 from typing import Any, Literal
 
 from turnscope.events.terms import Kind, Role, State
+from turnscope.events.whole import WholeEvent, as_json
 from turnscope.jsontypes import Json
 from turnscope.readers.event_fields import USAGE_KEYS, Usage, check_context_event, unknown_name_error
 
@@ -13,11 +14,15 @@ class ContextEmitter:
     def __init__(self) -> None:
         self.time: str | None = None
         """ISO 8601. Set it for each record that has one."""
-        self._events: list[Json] = []
+        self._events: list[Json | WholeEvent] = []
         self._id_count = 0
 
     def take(self) -> list[Json]:
         """Remove and return the events made since the last `take`."""
+        return list(map(as_json, self.take_compact()))
+
+    def take_compact(self) -> list[Json | WholeEvent]:
+        """Like `take`, with the commonest events left in a form that is read faster. `Reader.read` may give these."""
         events = self._events
         self._events = []
         return events

@@ -2,8 +2,9 @@
 
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Literal, Unpack
+from typing import Any, Literal, Unpack, cast
 
+from turnscope.events.whole import WholeResult, WholeText, WholeThinking, WholeToolCall, as_json, part_start
 from turnscope.jsontypes import Json
 from turnscope.readers.context_emitter import ContextEmitter
 from turnscope.readers.event_fields import HINT_KEYS, Hints, TextHints, unknown_name_error
@@ -27,17 +28,6 @@ def file_part(mime_type: str | None, data: str | None = None, url: str | None = 
         "type": "file",
         "file": {"kind": kind, "mimeType": mime_type, "name": name or mime_type or kind, "source": source},
     }
-
-
-def _error_fields(content: str | list[Json]) -> Json:
-    """What makes the event of a tool's result into that of a failure."""
-    if isinstance(content, str):
-        return {"type": "action:error", "error": {"type": "execution", "message": content}}
-    message = "\n".join(part["text"] for part in content if "text" in part)
-    fields: Json = {"type": "action:error", "error": {"type": "execution", "message": message}}
-    if files := [part for part in content if part["type"] == "file"]:
-        fields["files"] = files
-    return fields
 
 
 class EarlierEvent(dict[str, Any]):
@@ -90,7 +80,7 @@ class Emitter(ContextEmitter):
         """Attribute the events made inside the `with` block to an earlier line, whose record was held back."""
         start = len(self._events)
         yield
-        self._events[start:] = [EarlierEvent(event, line) for event in self._events[start:]]
+        self._events[start:] = [EarlierEvent(as_json(event), line) for event in self._events[start:]]
 
     def user(self, parts: Iterable[Json], prompt: bool | None = None) -> list[str]:
         """Add a user message and return the refs of its parts.
@@ -115,39 +105,35 @@ class Emitter(ContextEmitter):
 
     def part(self, part: Json, **hints: Unpack[Hints]) -> str:
         """Any part of the model's reply."""
-        return self._start_part(part, hints)
+        turn, ref = self._begin_part(hints)
+        self._events.append(part_start(part, turn, ref, self.time, dict(hints)))
+        return ref
 
-    def _start_part(self, part: Json, hints: Mapping[str, Any]) -> str:
+    def _begin_part(self, hints: Mapping[str, Any]) -> tuple[str, str]:
+        """Gives the ids of the agent's turn, which it starts if need be, and of a new part."""
         if not HINT_KEYS.issuperset(hints):
             raise unknown_name_error("hint", hints, HINT_KEYS)
         if self._turn is None:
             self._turn = self.new_id()
             self._events.append({"type": "turn:start", "turnId": self._turn, "timing": {"start": self.time}})
-        ref = self.new_id()
-        part["id"] = ref
-        if hints:
-            part["context"] = hints
-        if self.time:
-            part["timing"] = {"start": self.time}
-        self._events.append({"type": "part:start", "turnId": self._turn, "part": part})
-        return ref
+        return self._turn, self.new_id()
 
     def text(self, text: str, **hints: Unpack[TextHints]) -> str:
-        return self._start_part({"type": "text", "text": text}, hints)
+        turn, ref = self._begin_part(hints)
+        self._events.append(WholeText(turn, ref, self.time, cast(Json, hints), text))
+        return ref
 
     def thinking(self, text: str | None, continuity: Json | None = None, **hints: Unpack[TextHints]) -> str:
         """Add the model's thinking. Without text it is hidden, and is sized from `size` or else its call's output."""
-        part: Json = {"type": "thinking", "text": text or ""}
-        if continuity:
-            part["continuity"] = continuity
-        return self._start_part(part, hints)
+        turn, ref = self._begin_part(hints)
+        self._events.append(WholeThinking(turn, ref, self.time, cast(Json, hints), text or "", continuity))
+        return ref
 
     def tool_call(self, call_id: str, name: str, arguments: Any, kind: str = "tool", **hints: Unpack[Hints]) -> str:
         """`kind` is `agent` for a subagent. Pass `text` where the arguments were sent as a string of their own."""
-        detail = {"name": name, "parameters": arguments}
-        part = {"type": "action", "kind": kind, "status": "running", "detail": detail}
-        ref = self._start_part(part, {"callId": call_id, **hints})
-        self._awaiting_result.setdefault(call_id, []).append((self._turn or "", ref, self.time))
+        turn, ref = self._begin_part(hints)
+        self._events.append(WholeToolCall(turn, ref, self.time, {"callId": call_id, **hints}, arguments, name, kind))
+        self._awaiting_result.setdefault(call_id, []).append((turn, ref, self.time))
         return ref
 
     def awaits(self, call_id: str) -> bool:
@@ -179,18 +165,9 @@ class Emitter(ContextEmitter):
         turn, ref, started = waiting_calls.pop(0)
         if not waiting_calls:
             del self._awaiting_result[call_id]
-        event: Json = {"type": "action:complete", "turnId": turn, "partId": ref}
-        if error:
-            event |= _error_fields(content)
-        else:
-            event["result"] = {"type": "success", "content": content}
-        if started and self.time:
-            event["timing"] = {"start": started, "end": self.time}
-        if hints:
-            if not HINT_KEYS.issuperset(hints):
-                raise unknown_name_error("hint", hints, HINT_KEYS)
-            event["context"] = hints
-        self._events.append(event)
+        if not HINT_KEYS.issuperset(hints):
+            raise unknown_name_error("hint", hints, HINT_KEYS)
+        self._events.append(WholeResult(turn, ref, self.time, cast(Json, hints), content, started, error))
         return f"{ref}:result"
 
     def child(self, action: tuple[str, str], events: Iterable[Json]) -> None:

@@ -78,11 +78,12 @@ class Paged(PagedSequence[T]):
             self._tail = []
             self._weight = 0
 
-    def amend(self, index: int, item: T) -> None:
-        if index >= self._starts[-1]:
-            self._tail[index - self._starts[-1]] = item
-        else:
+    def amend(self, index: int, item: T, *, keep_appended: bool) -> None:
+        """With `keep_appended`, `as_appended` still gives the item that this one replaces."""
+        if keep_appended or index < self._starts[-1] or index in self._amended:
             self._amended[index] = item
+        else:
+            self._tail[index - self._starts[-1]] = item
 
     def snapshot(self) -> "Paged[T]":
         """The list as it is now, unaffected by what is added later."""
@@ -96,6 +97,9 @@ class Paged(PagedSequence[T]):
     def _item(self, index: int) -> T:
         if index in self._amended:
             return self._amended[index]
+        return self.as_appended(index)
+
+    def as_appended(self, index: int) -> T:
         page = bisect_right(self._starts, index) - 1
         return self._page(page)[index - self._starts[page]]
 

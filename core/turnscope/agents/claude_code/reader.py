@@ -10,6 +10,7 @@ from turnscope.agents.claude_code.subagent_files import SubagentFiles
 from turnscope.agents.claude_code.thread import Thread
 from turnscope.agents.claude_code.tool_calls import Action
 from turnscope.agents.claude_code.user_text import title_from
+from turnscope.events.whole import WholeEvent
 from turnscope.jsontypes import Json
 from turnscope.readers.base import HeaderSplitter, Reader
 from turnscope.sources.base import Problem
@@ -82,7 +83,7 @@ class ClaudeCodeReader(Reader):
     def could_be_ours(cls, record: Json) -> bool:
         return "sessionId" in record or "uuid" in record or "session_id" in record or cls.recognises(record)
 
-    def read(self, record: Json) -> Iterable[Json]:
+    def read(self, record: Json) -> Iterable[Json | WholeEvent]:
         kind = record.get("type")
         main = self._main
         if kind in _CONVERSATION:
@@ -100,7 +101,7 @@ class ClaudeCodeReader(Reader):
             (self._sidechains[-1].thread if is_inline else main).chain.pass_through(record)
             if kind == "progress":
                 main.progress(record)
-        return main.out.take()
+        return main.out.take_compact()
 
     def can_resume(self) -> bool:
         """Not for a subagent's own file: one more line could show that it is none."""

@@ -12,6 +12,7 @@ from turnscope.agents.codex.conversation import Conversation
 from turnscope.agents.codex.forks import Fork
 from turnscope.agents.codex.history import History
 from turnscope.agents.codex.threads import Threads
+from turnscope.events.whole import WholeEvent, as_json
 from turnscope.jsontypes import Json
 from turnscope.readers.base import Reader
 from turnscope.readers.emitter import Emitter
@@ -67,7 +68,7 @@ class CodexReader(Reader):
     def can_resume(self) -> bool:
         return True
 
-    def read(self, record: Json) -> Iterable[Json]:
+    def read(self, record: Json) -> Iterable[Json | WholeEvent]:
         kind, payload = records.opened(record)
         self._out.time = record.get("timestamp") or self._out.time
         if self._fork:
@@ -82,7 +83,7 @@ class CodexReader(Reader):
                 self._conversation.truncation_policy = policy
         elif kind in records.KINDS and not self._is_repeated(record, kind, payload):
             self._read_record(record, kind, payload)
-        return self._out.take()
+        return self._out.take_compact()
 
     def _is_repeated(self, record: Json, kind: str, payload: Json) -> bool:
         if kind == "token_usage_record" or (kind == "event_msg" and payload.get("type") not in _EVENTS_THAT_COUNT):
@@ -160,7 +161,7 @@ class CodexReader(Reader):
 
     def _reads_cleanly(self, record: Json) -> bool:
         try:
-            return all(event["type"] != "context:notice" for event in self.read(record))
+            return all(as_json(event)["type"] != "context:notice" for event in self.read(record))
         except Exception:
             return False
 

@@ -8,6 +8,7 @@ from typing import Any
 from turnscope.agents.pi import records
 from turnscope.agents.pi.branch import Branch, Edit
 from turnscope.building.log_builder import epoch_seconds
+from turnscope.events.whole import WholeEvent
 from turnscope.jsontypes import Json
 from turnscope.readers.base import HeaderSplitter, Reader
 from turnscope.readers.branches import Node
@@ -63,7 +64,7 @@ class PiReader(Reader):
     def can_resume(self) -> bool:
         return True
 
-    def read(self, record: Json) -> Iterable[Json]:
+    def read(self, record: Json) -> Iterable[Json | WholeEvent]:
         self._by_position.append(None)
         kind = record.get("type", "")
         if isinstance(kind, str) and kind not in records.KINDS:  # Only its place in the tree matters.
@@ -83,7 +84,7 @@ class PiReader(Reader):
             node = self._add_to_tree(record)
             self._by_position[-1] = node.number
             self._read_entry(node, record)
-        return out.take()
+        return out.take_compact()
 
     def _add_to_tree(self, record: Json) -> Node:
         tree = self._branch.tree
