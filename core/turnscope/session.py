@@ -119,9 +119,9 @@ class Session:
 
     def input_cost(self, spec: str | None = None) -> "Cost":
         """What the input of each call costs by the model of the prompt cache, as recorded or under a strategy."""
-        from turnscope.analysis.cost import cost_of
+        from turnscope.analysis.input_cost import cost_model
 
-        return cost_of(self.timeline(spec), self.recorded, self.setup.prices, breakpoints=self.setup.cache_breakpoints)
+        return cost_model(self.recorded, self.setup).of(self.timeline(spec))
 
     def misses(self, spec: str | None = None) -> "Misses":
         """The tool calls that used a fact which their context no longer held."""

@@ -13,6 +13,7 @@ from support.real_runs import LONG
 from turnscope.analysis.advice.wording import cost_change
 from turnscope.simulation.summary_policy import own_policy
 from turnscope.sizing.prices import money
+from turnscope.tuning.sweep import tune
 
 MORE = ("wide-530k.jsonl", "wide-414k.jsonl", "narrow-window.jsonl")
 
@@ -27,6 +28,17 @@ def backtest(session):
     as_recorded, simulated = session.compare(f"{own_policy(session.log).name}(trigger={trigger})").runs
     error = simulated.cost.total / as_recorded.cost.total - 1
     return trigger, as_recorded.scores.compactions, simulated.scores.compactions, error
+
+
+def size_limits(sessions):
+    print("\n| Recording | Best cap or tail | Likely | If harsh | More calls with a miss |\n|---|---|--:|--:|--:|")
+    for name, session in sessions.items():
+        (advice,) = tune([session]).by_agent
+        limits = [setting for setting in advice.ranking.settings if setting.option.is_size_limit]
+        if best := max(limits, key=lambda setting: setting.harsh_saving, default=None):
+            misses = best.extra_misses if best.calls_with_miss else "not counted"
+            changes = f"{cost_change(best.saving)} | {cost_change(best.harsh_saving)}"
+            print(f"| {name} | {best.option.change} | {changes} | {misses} |")
 
 
 def main(paths):
@@ -48,6 +60,7 @@ def main(paths):
             compactions = f"{recorded.compactions} to {setting.compactions}"
             cells = [setting.option.change, cost_change(setting.saving), cost_change(setting.harsh_saving), compactions]
         print(f"| {name} | {money(recorded.cost, advice.ranking.cost_unit)} | {' | '.join(cells)} |")
+    size_limits(sessions)
 
 
 if __name__ == "__main__":

@@ -8,7 +8,9 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from turnscope.analysis.bill.summary import dollars
-from turnscope.analysis.cost import Cost, cost_of, model_error, reported_cost
+from turnscope.analysis.cost import Cost, model_error, reported_cost
+from turnscope.analysis.difference import ASSUMED_ERROR, FIXED_ACTIONS, Difference, miss_range
+from turnscope.analysis.input_cost import cost_model
 from turnscope.analysis.instructions.follow import held_under
 from turnscope.analysis.instructions.report import Held
 from turnscope.analysis.misses import Misses, find_misses
@@ -19,16 +21,16 @@ from turnscope.model.log import Log
 from turnscope.model.timeline import Timeline
 from turnscope.simulation.setup import Setup
 from turnscope.simulation.simulate import working_limit
-from turnscope.simulation.spec import RECORDED, parse
+from turnscope.simulation.spec import parse
+from turnscope.simulation.terms import RECORDED
 from turnscope.sizing.prices import CostUnit, Rates, money
 from turnscope.text import plural, short_number
 
 DEFAULT_SPECS = ("window(blocks=30)", "actx")
-FIXED_ACTIONS = "A simulation keeps the agent's actions fixed, so it cannot predict task success."
 REFERENCE = "A reference that knows the future: it cannot be deployed."
+WHAT_A_MISS_IS = "A miss is a tool call that uses a name, or edits a line, which its context no longer held."
+OTHER_WORK = "Each recording did its own work, so one that costs less than the first is no saving."
 NO_EFFECT = "no effect"
-ASSUMED_ERROR = 0.03
-"""The cost model's assumed error, for a recording that reports no usage to check it against."""
 
 
 class Simulator(Protocol):
@@ -113,7 +115,7 @@ def score(session: Simulator, timeline: Timeline, title: str = "", deployable: b
     recorded = session.recorded
     setup = session.setup
     sizes = timeline.sizes[:-1]
-    cost = cost_of(timeline, recorded, setup.prices, breakpoints=setup.cache_breakpoints)
+    cost = cost_model(recorded, setup).of(timeline)
     misses = find_misses(timeline)
     limits = timeline.limits if timeline.limit else working_limit(recorded).size
     scores = Scores(
@@ -176,29 +178,11 @@ def _file(session: Simulator) -> str:
     return str(session.log.origin.path) if session.log.origin else ""
 
 
-class Difference(NamedTuple):
-    share: float
-    """The change as a share of the cost: -0.2 is a fifth cheaper."""
-    tie: bool
-    """It is smaller than the cost model's error."""
-
-    def __str__(self) -> str:
-        if self.tie:
-            return "tie"
-        decimals = 0 if abs(self.share) >= 0.1 else 1
-        return f"{self.share * 100:+.{decimals}f} %"
-
-
 def _rereading(scores: Scores, unit: CostUnit) -> str:
     """With as many decimals as the cost that it is a part of."""
     if not scores.rereading_cost:
         return ""
     return dollars(scores.rereading_cost, beside=scores.cost) if unit == "usd" else money(scores.rereading_cost, unit)
-
-
-def miss_range(calls_with_miss: tuple[int, int]) -> str:
-    low, high = calls_with_miss
-    return f"{low:,}" if low == high else f"{low:,}–{high:,}"
 
 
 @dataclass(frozen=True)
@@ -226,10 +210,13 @@ class Comparison:
         if not (base and base.cost and run.cost and base.cost.total and base.cost.unit == run.cost.unit):
             return None
         errors = [abs(each.model_error) for each in (base, run) if each.model_error is not None]
+        if run.assumes_summaries:
+            errors.append(ASSUMED_ERROR)
         share = run.cost.total / base.cost.total - 1
         if run.unchanged:  # it only lacks the recorded edits, which is no merit of its strategies
             share = max(share, 0.0)
-        return Difference(share, abs(share) <= max(errors, default=ASSUMED_ERROR) + 1e-9)
+        tie = abs(share) <= max(errors, default=ASSUMED_ERROR) + 1e-9
+        return Difference(share, tie, same_work=not run.recorded)
 
     def label(self, run: Run) -> str:
         """Its name, with its file's where there are several."""
@@ -255,8 +242,9 @@ class Comparison:
             sent = "Sent"
         else:
             sent = "Tokens sent"
-        against = "vs first" if len(self.recordings) == len(self.runs) > 1 else "vs recorded"
-        headers = ["Peak", sent, "From cache", "Input cost", "Re-reading", against, "Compactions", "Over limit"]
+        against = "Cost ratio" if len(self.recordings) == len(self.runs) > 1 else "vs recorded"
+        cost = cost_title({run.cost.unit for run in self.runs if run.cost})
+        headers = ["Peak", sent, "From cache", cost, "Re-reading", against, "Compactions", "Over limit"]
         headers.append("Calls with a miss")
         if self._has_instructions:
             headers.append("Instructions held")
@@ -301,6 +289,12 @@ class Comparison:
         for note, labels in labels_by_note.items():
             holds_for_all = len(labels) == len(self.recordings)
             notes.append(note if holds_for_all else f"{', '.join(labels)}: {note}")
+        if any(run.assumes_summaries for run in self.runs):
+            notes.append(f"With assumed summaries, a difference under {ASSUMED_ERROR * 100:.0f} % is a tie too.")
+        if len(self.recordings) > 1:
+            notes.append(OTHER_WORK)
+        if any(run.scores and run.scores.calls_with_miss[1] for run in self.runs):
+            notes.append(WHAT_A_MISS_IS)
         if any(run.scores and len(set(run.scores.calls_with_miss)) > 1 for run in self.runs):
             notes.append("A range of misses runs from opaque summaries that keep every fact to ones that keep none.")
         if any(self._is_cheaper_by_doing_nothing(run) for run in self.runs):
@@ -348,6 +342,13 @@ class Comparison:
         }
 
 
+def cost_title(units: set[CostUnit]) -> str:
+    """Dollars show their unit. Any other cost needs it in its title."""
+    if units == {"input tokens"}:
+        return "Input cost (tokens)"
+    return "Input cost (chars)" if units == {"input chars"} else "Input cost"
+
+
 def cost_note(unit: CostUnit, source: str) -> str:
     if unit == "usd":
         return f"Cost is modelled, for input only, at {source}."
@@ -370,11 +371,14 @@ def recording_notes(recorded: Run) -> list[str]:
             f"a difference under {ASSUMED_ERROR * 100:.0f} % is a tie."
         )
     else:
-        modelled = recorded.reported_cost * (1 + recorded.model_error)
+        scaled = "Every run is scaled so that the recorded one costs what its bill says. " if cost.scale else ""
         notes.append(
-            f"The calls with reported usage cost {money(recorded.reported_cost, cost.unit)}, and are modelled at "
-            f"{money(modelled, cost.unit)}. That is {abs(recorded.model_error) * 100:.1f} % off, "
+            f"{scaled}The model by itself is {abs(recorded.model_error) * 100:.1f} % off the reported usage, "
             "so a smaller difference is a tie."
+        )
+    if unbilled := sum(call.inherited or bool(call.error and call.prompt is None) for call in timeline.log.calls):
+        notes.append(
+            f"What was sent includes {plural(unbilled, 'failed or inherited call')}, which the bill leaves out."
         )
     if any(compaction.summary for compaction in timeline.compactions):
         notes.append("Input cost also holds an estimate for the requests that write summaries, recorded or simulated.")

@@ -2,7 +2,8 @@
 
 What the provider's cache can serve is read at the cached price, and the rest is written. What the recording shows of
 the cache, and no edit explains, is charged to every run alike. A run also pays for its summaries, and a simulation for
-reading again what it hid.
+reading again what it hid. Where the usage reports the cache, all runs are scaled so that the recorded one costs what
+its bill says.
 """
 
 from dataclasses import dataclass, replace
@@ -14,7 +15,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 from numpy.typing import NDArray
 
-from turnscope.analysis.prompt_cache import CacheRules, Reuse, fixed_size, opening_size, reuse_of
+from turnscope.analysis.cache_rules import CacheRules
+from turnscope.analysis.prompt_cache import Reuse, fixed_size, opening_size, reuse_of
 from turnscope.analysis.rereading import Rereading, rereading_of
 from turnscope.model.log import Log
 from turnscope.model.timeline import FIRST_GONE, Floats, Ints, ModelUse, Timeline
@@ -44,6 +46,21 @@ class Break(NamedTuple):
     extra_cost: float
 
 
+class Billed(NamedTuple):
+    """What the bill says, in dollars."""
+
+    calls: float
+    """The input of the main thread's calls."""
+    summaries: float
+
+
+class _Scales(NamedTuple):
+    """What the bill says over what the model says, for the two parts of `Billed`."""
+
+    calls: float = 1.0
+    summaries: float = 1.0
+
+
 @dataclass(frozen=True, eq=False)
 class Cost:
     """Modelled, for input only. Arrays have an item for each call made, from call 1."""
@@ -70,6 +87,10 @@ class Cost:
     """What `model_calls` would be if no summariser read from the cache."""
     lacks_prices: bool = False
     """Whether some calls have no price, so that every total is a lower bound."""
+    needed_rereading: float = 0.0
+    """The part of `rereading` that is for counted needs, and not the flat allowance after a summary."""
+    scale: float | None = None
+    """The factor that made the recorded run's calls cost what the bill says. None if the model stands alone."""
 
     @property
     def total(self) -> float:
@@ -116,7 +137,13 @@ class CostModel:
     """Prices any run of one recording. `prices` and `breakpoints` are the user's, from `Setup`."""
 
     def __init__(
-        self, recorded: Timeline, prices: str = "", *, breakpoints: bool = False, recorded_misses: bool = True
+        self,
+        recorded: Timeline,
+        prices: str = "",
+        *,
+        breakpoints: bool = False,
+        recorded_misses: bool = True,
+        billed: Billed | None = None,
     ) -> None:
         self.recorded = recorded
         self.prices = prices_of(recorded.log, prices)
@@ -127,6 +154,18 @@ class CostModel:
         self._charged = self._usage.own & self.prices.priced
         self._policy = own_policy(recorded.log)
         self._summariser_is_cached = bool(self._policy and self._policy.summariser_reads_cache)
+        self._scales: _Scales | None = None
+        if billed and billed.calls and self._usage.terms.reported and self.prices.unit == "usd":
+            modelled = self.of(recorded)
+            self._scales = _Scales(
+                calls=billed.calls / (float(modelled.by_call.sum()) or billed.calls),
+                summaries=billed.summaries / modelled.model_calls if modelled.model_calls else 1.0,
+            )
+
+    @property
+    def assumes_ideal_cache(self) -> bool:
+        """Whether the recording says nothing of the cache, though it has usage, which the bill takes as uncached."""
+        return not self._usage.terms.reported and bool((self._usage.prompt >= 0).any())
 
     @property
     def recorded_reuse(self) -> Reuse:
@@ -163,7 +202,8 @@ class CostModel:
         return self.price(
             sizes,
             reuse,
-            model_uses=[*timeline.model_uses, *requests],
+            model_uses=timeline.model_uses,
+            recorded_summaries=requests,
             assumed=None if timeline.reread is None else Rereading.assumed(timeline.reread[:-1]),
             needed=rereading_of(timeline, self.recorded) if timeline.simulated else None,
             lifetime=lifetime or timeline.cache_lifetime,
@@ -183,6 +223,7 @@ class CostModel:
         reuse: Reuse,
         *,
         model_uses: list[ModelUse],
+        recorded_summaries: list[ModelUse],
         assumed: Rereading | None = None,
         needed: Rereading | None = None,
         lifetime: float | None = None,
@@ -191,13 +232,15 @@ class CostModel:
         usage = self._usage
         cold = usage.pause > (lifetime or usage.terms.lifetime)
         cached, causes = self._read_from_cache(sizes, reuse, cold)
-        rates = Rates(*self.prices.rates(sizes) * self._charged)
+        scales = self._scales or _Scales()
+        rates = Rates(*self.prices.rates(sizes) * self._charged * scales.calls)
         write = usage.terms.write_rate(rates)
         if lifetime:
             write = rates.write_hour if lifetime >= HOUR else rates.write
         by_call = cached * rates.cached + (sizes - cached) * write
 
         rereading = 0.0
+        needed_rereading = 0.0
         rewritten = np.maximum(usage.rules.readable(reuse.carried) - cached, 0)
         carrying_rate = rates.cached + (write - rates.cached) * rewritten / np.maximum(reuse.carried, 1)
         for reread in (assumed, needed):
@@ -208,9 +251,14 @@ class CostModel:
             if reread is assumed:
                 tokens = np.minimum(tokens, by_call)
                 by_call -= tokens
+            else:
+                needed_rereading = float(tokens.sum() + asking.sum())
             rereading += float(tokens.sum() + asking.sum())
 
         requests = [self._price_request(use, cold) for use in model_uses]
+        for use in recorded_summaries:
+            likely, uncached = self._price_request(use, cold)
+            requests.append((likely * scales.summaries, max(uncached, likely * scales.summaries)))
         return Cost(
             unit=self.prices.unit,
             source=self.prices.source,
@@ -225,6 +273,8 @@ class CostModel:
             rereading=rereading,
             lacks_prices=bool(self.prices.unpriced),
             uncached_model_calls=sum(uncached for _, uncached in requests),
+            needed_rereading=needed_rereading,
+            scale=self._scales.calls if self._scales else None,
         )
 
     def _read_from_cache(self, sizes: Ints, reuse: Reuse, cold: NDArray[np.bool_]) -> tuple[Ints, Ints]:
@@ -270,7 +320,7 @@ class CostModel:
 def cost_of(
     timeline: Timeline, recorded: Timeline, prices: str = "", *, breakpoints: bool = False, recorded_misses: bool = True
 ) -> Cost:
-    """`recorded` is the same log's recorded timeline. `prices` and `breakpoints` are the user's, from `Setup`."""
+    """Not scaled to the bill. `recorded` is the same log's. `prices` and `breakpoints` are from `Setup`."""
     return CostModel(recorded, prices, breakpoints=breakpoints, recorded_misses=recorded_misses).of(timeline)
 
 
@@ -287,10 +337,10 @@ def reported_cost(recorded: Timeline, prices: str = "") -> Floats | None:
 
 
 def model_error(cost: Cost, reported: Floats | None) -> float | None:
-    """By what share the recorded run's modelled cost is over the reported one, on the calls that have both."""
+    """By what share the recorded run's unscaled cost is over the reported one, on the calls that have both."""
     if reported is None or not (paid := np.nansum(reported)):
         return None
-    return float(cost.by_call[~np.isnan(reported)].sum() / paid - 1)
+    return float(cost.by_call[~np.isnan(reported)].sum() / (cost.scale or 1) / paid - 1)
 
 
 def _replaced_sizes(timeline: Timeline) -> Floats:

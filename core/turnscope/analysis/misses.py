@@ -109,6 +109,8 @@ class LostUses(NamedTuple):
     lost_at: Ints
     state: Ints
     """Indexes STATES: what had become of the source by the time of the use."""
+    change: Ints
+    """Indexes `timeline.changes`: what put the source in that state, or -1."""
     certain: NDArray[np.bool_]
 
 
@@ -199,6 +201,7 @@ def _find_lost(timeline: Timeline, source: FactSource, written: _Written) -> Los
         sources=sources,
         lost_at=lost_at,
         state=spans.state[span_at_use],
+        change=spans.change[span_at_use],
         certain=(doubted_until[missed] <= calls) & ~_with_unknown_text(timeline)[calls],
     )
 

@@ -9,12 +9,14 @@ from itertools import groupby
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
-from turnscope.analysis.misses import lost_uses, sources_of_facts
+from turnscope.analysis.misses import LostUses, lost_uses, sources_of_facts
 from turnscope.events.terms import KINDS, STATES
 from turnscope.facts.uses import Facts
 from turnscope.model.timeline import Ints, Timeline
 from turnscope.simulation.replay import TOKENS_PER_REREAD
+from turnscope.simulation.size_limits import BEYOND_THE_TAIL
 
 _CANDIDATES = 20
 """How many of the latest blocks that hold a need are considered."""
@@ -109,11 +111,18 @@ def _needs(timeline: Timeline, recorded: Timeline) -> tuple[_Holders, list[tuple
     by_source = zip(sources, holders.offsets, lost_uses(timeline), lost_uses(recorded), strict=False)
     for source, offset, lost, lost_as_recorded in by_source:
         needed = ~np.isin(lost.uses, lost_as_recorded.uses)
-        if timeline.reread is not None:  # its allowance stands for all that its summaries hid
-            needed &= lost.state != STATES.index("summarized")
+        if timeline.reread is not None:
+            needed &= ~_covered_by_allowance(timeline, lost)
         uses = lost.uses[needed]
         needs += zip(source.facts.use_call[uses].tolist(), (source.facts.use_fact[uses] + offset).tolist(), strict=True)
     return holders, sorted(needs)
+
+
+def _covered_by_allowance(timeline: Timeline, lost: LostUses) -> NDArray[np.bool_]:
+    """A summary policy's flat allowance stands for all that its summaries hid, but for what a shorter tail did."""
+    beyond_the_tail = [change >= 0 and timeline.changes[change].reason == BEYOND_THE_TAIL for change in lost.change]
+    covered: NDArray[np.bool_] = (lost.state == STATES.index("summarized")) & ~np.array(beyond_the_tail, np.bool_)
+    return covered
 
 
 def _kept_until(timeline: Timeline) -> list[int]:

@@ -124,8 +124,10 @@ def _recording_facts(comparison: Comparison, run: Run) -> dict[str, Any]:
 def _row(comparison: Comparison, run: Run, series: int) -> dict[str, Any]:
     difference = comparison.difference(run)
     tone = ""
-    if difference and not difference.tie:
-        tone = "good" if difference.share < 0 else "bad"
+    if difference and difference.is_saving:
+        tone = "good"
+    elif difference and difference.is_loss:
+        tone = "bad"
     return {
         "run": run,
         "label": comparison.label(run),

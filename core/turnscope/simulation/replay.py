@@ -12,7 +12,7 @@ from typing import TypeVar
 import numpy as np
 
 from turnscope.events.terms import KINDS
-from turnscope.model.log import Compaction
+from turnscope.model.log import Block, Compaction, Log
 from turnscope.model.timeline import Floats, Timeline
 
 REREAD_TOKENS = 15_000
@@ -40,6 +40,8 @@ class Replay:
     """The recorded compactions that the policy decides anew."""
     first_free_call: int
     """The first call before which a policy may compact. Earlier ones of a fork were sent by its parent."""
+    keeps_compactions: bool
+    """Whether all the recorded compactions stay, as under `recorded+`."""
 
     def next_size(self, size: Size, call: int) -> Size:
         """The prompt at a call, given the last one."""
@@ -90,18 +92,27 @@ def replay_of(recorded: Timeline, *, keep_compactions: bool = False) -> Replay:
         kept=kept,
         replaced=replaced,
         first_free_call=first_free_call,
+        keeps_compactions=keep_compactions,
     )
 
 
 def injected_size(timeline: Timeline, call: int) -> int:
     """The size of the text that the harness had put in by an early call, such as its list of skills."""
-    early = takewhile(lambda block: block.entered <= call, timeline.log.blocks)
-    return sum(timeline.block_size(block.id) for block in early if block.injected and not block.compaction)
+    return sum(timeline.block_size(block.id) for block in injected_by(timeline.log, call))
+
+
+def injected_by(log: Log, call: int) -> list[Block]:
+    early = takewhile(lambda block: block.entered <= call, log.blocks)
+    return [block for block in early if block.injected and not block.compaction]
+
+
+def first_reported_call(log: Log) -> int:
+    return next((call.number for call in log.calls if call.prompt), 1)
 
 
 def _base(recorded: Timeline) -> int:
     """The size of the agent's own part of the first reported prompt, capped at what any recorded summary left."""
-    first = next((call.number for call in recorded.log.calls if call.prompt), 1) - 1
+    first = first_reported_call(recorded.log) - 1
     base = recorded.unrecorded[first] + recorded.bands[KINDS.index("system")][first]
     base += injected_size(recorded, first + 1)
     left = [recorded.sizes[group.call - 1] for group in recorded.compactions if group.summary]

@@ -10,7 +10,7 @@ from turnscope.events.terms import GONE, STATES
 from turnscope.model.log import Block, Change, Compaction
 from turnscope.model.timeline import Floats, Ints, Timeline
 from turnscope.simulation.context import Context
-from turnscope.simulation.replay import replay_of
+from turnscope.simulation.replay import first_reported_call, replay_of
 
 
 class Script:
@@ -86,7 +86,7 @@ class Script:
         bands = recorded.sizes - steps.cumsum()[1:-1]
         moves = np.diff(bands, prepend=bands[0])
         edited = {change.call for change in recorded.changes if not change.routine}
-        first_reported = next((call.number for call in recorded.log.calls if call.prompt), 1)
+        first_reported = first_reported_call(recorded.log)
         moves[[call - 1 for call in edited if call != first_reported]] = 0
         drifted = bands[0] + moves.cumsum()
         first_band = np.where(np.arange(calls) >= first_reported - 1, max(int(bands[first_reported - 1]), 0), 0)

@@ -8,8 +8,8 @@ from pydantic import ValidationError
 from turnscope.errors import SpecError
 from turnscope.simulation import registry
 from turnscope.simulation.strategy import Strategy
+from turnscope.simulation.terms import RECORDED
 
-RECORDED = "recorded"
 _WORDS = {"true": True, "false": False, "null": None}
 _EXAMPLE = "A spec reads like clear_results(keep_recent=5)+truncate."
 

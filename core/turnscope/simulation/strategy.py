@@ -8,19 +8,7 @@ from pydantic.fields import FieldInfo
 
 from turnscope.model.timeline import Timeline
 from turnscope.simulation.context import Context
-
-
-class Snippet(NamedTuple):
-    """What a user pastes into an agent's settings to get a strategy."""
-
-    agent: str
-    file: str
-    text: str
-    """The complete text to paste, valid in its file's syntax."""
-    version: str
-    """The version of the agent that it was checked with."""
-    how: str = "Merge it into the file."
-    """Where it goes, and what could keep it from working."""
+from turnscope.simulation.terms import Snippet
 
 
 class Deployment(NamedTuple):

@@ -15,7 +15,8 @@ from turnscope.model.log import Block, Log
 from turnscope.model.timeline import Floats, Timeline
 from turnscope.simulation import registry
 from turnscope.simulation.context import Context
-from turnscope.simulation.replay import REREAD_CALLS, REREAD_TOKENS, Replay
+from turnscope.simulation.replay import REREAD_CALLS, REREAD_TOKENS, Replay, first_reported_call, injected_by
+from turnscope.simulation.size_limits import BEYOND_THE_TAIL, OVER_THE_CAP, SizeLimit, without_middle
 from turnscope.simulation.strategy import Deployment, Strategy
 from turnscope.simulation.triggers import Triggered
 
@@ -55,9 +56,11 @@ class SummaryPolicy(Triggered):
     lowest_trigger: ClassVar[int] = 40_000
     setting_over_trigger: ClassVar[int] = 0
     """By how much the number in the agent's settings exceeds the trigger. The sweep makes that number round."""
+    size_limits: ClassVar[tuple[SizeLimit, ...]] = ()
 
     _remainder: Remainder | None = PrivateAttr(None)
     _reread_until: int = PrivateAttr(0)
+    _is_own: bool | None = PrivateAttr(None)
 
     # What a subclass says
 
@@ -99,8 +102,13 @@ class SummaryPolicy(Triggered):
         """This policy with each cache lifetime that its agent offers."""
         return []
 
-    def cap_result(self, context: Context, result: Block) -> None:
-        """Shorten a tool result that has just come in, if the agent has a cap on output."""
+    def cap_on(self, result: Block) -> int | None:
+        """The characters that a tool result may have, where that is fewer than the agent's default allows."""
+        return None
+
+    def capped(self, text: str, cap: int) -> str:
+        """What the model gets of a result that is over the cap."""
+        return without_middle(text, cap)
 
     # The sweep
 
@@ -115,6 +123,13 @@ class SummaryPolicy(Triggered):
             triggers += [setting - cls.setting_over_trigger for setting in range(lowest + step, top + 1, step)]
             lowest = top
         return [cls(trigger=trigger) for trigger in triggers if cls.lowest_trigger <= trigger <= highest]
+
+    @property
+    def change(self) -> str:
+        given = [limit for limit in self.size_limits if limit.field in self.model_fields_set]
+        if len(given) == 1 and len(self.model_fields_set) == 1:
+            return given[0].change.format(getattr(self, given[0].field))
+        return super().change
 
     @property
     def is_round(self) -> bool:
@@ -145,6 +160,17 @@ class SummaryPolicy(Triggered):
     def default_trigger(self, context: Context) -> float:
         return self.trigger_in(context.limit)
 
+    def is_due(self, context: Context, size: int | None = None) -> bool:
+        return context.forced if self._leaves_compacting_as_recorded(context) else super().is_due(context, size)
+
+    def _leaves_compacting_as_recorded(self, context: Context) -> bool:
+        """Under `recorded+`, the recording shows what its own agent does at the trigger that it had."""
+        if self.trigger or context.setup.limit or not (context.replay and context.replay.keeps_compactions):
+            return False
+        if self._is_own is None:
+            self._is_own = own_policy(context.log) is type(self)
+        return self._is_own
+
     def before_call(self, context: Context) -> None:
         replay = context.replay
         assert replay
@@ -152,7 +178,7 @@ class SummaryPolicy(Triggered):
         context.cache_lifetime = self.cache_lifetime
         for block in context.entered:
             if block.kind == "tool_result" and block.id in context.sent:
-                self.cap_result(context, block)
+                self._cap(context, block)
         if replay.survives[context.call - 1] == 0:
             self._reread_until = 0
         if context.call <= self._reread_until:
@@ -178,7 +204,17 @@ class SummaryPolicy(Triggered):
             return "automatic compaction is off, and no call was chosen to compact at"
         if self.cache_lifetime:
             return ""
+        if self._leaves_compacting_as_recorded(context):
+            return "the compactions stay as recorded, and no result is over a cap"
         return f"no prompt reached its trigger of {self.trigger_size(context):,.0f} with anything to summarise"
+
+    def _cap(self, context: Context, result: Block) -> None:
+        cap = self.cap_on(result)
+        if cap is None or result.chars <= cap:
+            return
+        text = context.text(result) or ""
+        if len(text) > cap:  # or else the recording has already shortened it
+            context.shorten(result, self.capped(text, cap), OVER_THE_CAP)
 
     def _compact(self, context: Context, replay: Replay) -> None:
         if self._remainder is None:
@@ -194,9 +230,14 @@ class SummaryPolicy(Triggered):
             tail += sum(context.size_of(block) for message in latest for block in message)
         staying = self._staying(context, conversation, tail)
         going = [block for block in conversation if block.id not in staying]
+        shortfall = 0 if self.for_any_agent else type(self)().tail_tokens - self.tail_tokens
+        usually_staying = self._staying(context, conversation, tail + shortfall) if shortfall > 0 else staying
         with context.compaction(self.name) as group:
             group.automatic = not context.forced
-            summary = context.summarize(going, text=None, size=self.summary_tokens, reason="it is in the summary")
+            for block in going:
+                if block.id in usually_staying:
+                    context.drop(block, BEYOND_THE_TAIL, "summarized")
+            summary = context.summarize(going, text=None, size=self.summary_tokens, reason="a summary replaced it")
             summary.label = "assumed summary"
             pinned = sum(context.size_of(block) for block in going if block.id in context.sent)
             context.reread = 0
@@ -206,8 +247,8 @@ class SummaryPolicy(Triggered):
         self._reread_until = context.call + REREAD_CALLS if replay.rereads_after(context.call) else 0
 
     def _staying(self, context: Context, conversation: list[Block], tail: float) -> set[int]:
-        """The latest prompts, and a tail that never starts between a tool call and its result."""
-        staying: set[int] = set()
+        """What the harness always sends, the latest prompts, and a tail that never parts a tool call and its result."""
+        staying = set() if self.for_any_agent else _always_sent(context.log, conversation)
         room = self.prompt_tokens
         for block in reversed(conversation):
             if block.prompt and room > 0:
@@ -247,6 +288,13 @@ class CachingPolicy(SummaryPolicy):
         return f"Keep the cache for {'an hour' if self.cache == '1h' else 'five minutes'}"
 
 
+def _always_sent(log: Log, conversation: list[Block]) -> set[int]:
+    """What the harness put into the first prompt, such as AGENTS.md, it sends again after each summary."""
+    opening = {(block.label, block.preview) for block in injected_by(log, first_reported_call(log))}
+    latest = {(block.label, block.preview): block.id for block in conversation if block.injected}
+    return {id for identity, id in latest.items() if identity in opening}
+
+
 def _size_of_latest_messages(recorded: Timeline, count: int) -> Floats:
     """By call: the size of the last `count` messages that had entered by then."""
     sizes = np.zeros(recorded.calls + 1)
@@ -267,15 +315,3 @@ def own_policy(log: Log) -> type[SummaryPolicy] | None:
     policies = (each for each in registry.of_agent(log.agent) if issubclass(each, SummaryPolicy))
     # What a framework offers says nothing about how this agent compacted.
     return next((policy for policy in policies if policy.suits(log) and not policy.for_any_agent), None)
-
-
-def cut_middle(context: Context, result: Block, keep: int, reason: str) -> None:
-    """Shorten a result of over `keep` characters to its start and its end, as agents do with long output."""
-    if result.chars <= keep:
-        return
-    text = context.text(result) or ""
-    if len(text) <= keep:  # the recording has already shortened it
-        return
-    start = text[: keep // 2]
-    end = text[len(text) - keep // 2 :]
-    context.shorten(result, f"{start}\n[... {len(text) - keep:,} characters left out ...]\n{end}", reason)

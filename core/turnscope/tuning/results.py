@@ -6,9 +6,9 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from turnscope.analysis.advice.ranking import Ranking
-from turnscope.analysis.advice.trials import Recording
+from turnscope.analysis.advice.results import Recording
 from turnscope.analysis.advice.wording import Advice
-from turnscope.simulation.spec import RECORDED
+from turnscope.simulation.terms import RECORDED
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,8 @@ from typing import Any, NamedTuple
 
 from turnscope import jobs
 from turnscope.analysis.advice.ranking import DEFAULT_BUDGET
-from turnscope.analysis.advice.trials import Recording, try_settings
+from turnscope.analysis.advice.results import Recording
+from turnscope.analysis.advice.trials import try_settings
 from turnscope.errors import RecordingError, SpecError
 from turnscope.gc_pause import without_collection
 from turnscope.library.places import candidates
@@ -16,7 +17,8 @@ from turnscope.model.log import Log
 from turnscope.model.origin import Origin
 from turnscope.session import Session
 from turnscope.simulation.setup import Setup
-from turnscope.simulation.spec import RECORDED, parse
+from turnscope.simulation.spec import parse
+from turnscope.simulation.terms import RECORDED
 from turnscope.sizing.prices import parse_prices
 from turnscope.sizing.token_counts import token_counts
 from turnscope.tuning.results import Tuning

@@ -11,7 +11,9 @@ from support.data import case, real, shared
 from support.logs import build
 from support.meddling import meddled
 from support.real_runs import with_usage
+from turnscope.analysis.compare import compare
 from turnscope.analysis.cost import cost_of, model_error, reported_cost
+from turnscope.analysis.difference import Difference
 from turnscope.model.timeline import ModelUse
 from turnscope.readers.emitter import Emitter, text_part
 from turnscope.session import Session
@@ -165,7 +167,41 @@ def test_an_edit_of_a_hidden_line_is_a_miss_and_pays_for_reading_it_again():
 def test_a_recorded_summary_is_paid_for(tmp_path):
     session = turnscope.open(claude_session(tmp_path / "run.jsonl", calls=30, compact_at=(20,)))
     summary = session.recorded.block_size(session.log.compactions[0].summary)
-    assert session.input_cost().model_calls == pytest.approx((56_000 * 0.5 + summary * 25) / 1e6)
+    assert recorded_cost(session).model_calls == pytest.approx((56_000 * 0.5 + summary * 25) / 1e6)
+
+
+def assert_one_input_cost(session):
+    parts = {part.key: part.amount for part in session.bill().parts}
+    billed = sum(amount for key, amount in parts.items() if key not in ("output", "subagents", "other"))
+    (recorded,) = session.compare().runs
+    assert recorded.scores.cost == pytest.approx(billed)
+    assert recorded.scores.summary_cost == pytest.approx(parts.get("summaries", 0))
+    assert session.input_cost().total == pytest.approx(billed)
+    assert session.advice().ranking.recorded.cost == pytest.approx(billed)
+
+
+def test_the_bill_the_comparison_and_the_advice_give_one_input_cost():
+    assert_one_input_cost(turnscope.open(CLAUDE_SAMPLE))
+    assert_one_input_cost(turnscope.open(CLAUDE_SAMPLE, setup=turnscope.Setup(prices="input=2")))
+
+
+@pytest.mark.parametrize("name", [*with_usage(), "openai-chat/litellm-call-log.json"])
+def test_a_real_recording_has_one_input_cost(name):
+    assert_one_input_cost(turnscope.open(real(name), count=False))
+
+
+def test_a_strategy_that_leaves_the_recording_as_it_is_costs_the_same():
+    recorded, same = turnscope.open(CLAUDE_SAMPLE).compare("recorded+claude_code").runs
+    assert same.scores.cost == pytest.approx(recorded.scores.cost)
+
+
+def test_a_smaller_recording_is_no_saving(tmp_path):
+    sessions = [turnscope.open(claude_session(tmp_path / f"{calls}.jsonl", calls=calls)) for calls in (40, 10)]
+    comparison = compare(sessions)
+    small = comparison.runs[1]
+    assert not comparison.difference(small).is_saving
+    assert dict(zip(comparison.headers, comparison.cells(small), strict=True))["Cost ratio"] == "0.21× first"
+    assert any("is no saving" in note for note in comparison.notes)
 
 
 def test_inherited_calls_are_not_the_forks_cost():
@@ -197,7 +233,7 @@ def test_a_run_that_changed_nothing_shows_no_saving():
     comparison = turnscope.open(real("ax/with-turns.jsonl")).compare("window(blocks=9999)")
     _, run = comparison.runs
     assert run.unchanged
-    assert comparison.difference(run) == (0, True)
+    assert comparison.difference(run) == Difference(share=0, tie=True)
 
 
 def test_a_run_that_is_cheaper_by_doing_nothing_is_not_called_a_tie():

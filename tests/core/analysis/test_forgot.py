@@ -14,6 +14,7 @@ from support.scripted import Script
 from support.terminal import run, run_json
 from turnscope.analysis.instructions.follow import follow_instructions
 from turnscope.userdata.database import database_path
+from turnscope_assets import CLAUDE_SAMPLE
 
 
 def statuses(path, *options):
@@ -213,3 +214,11 @@ def test_the_labelled_instructions_of_real_sessions():
         assert right >= least * given
     for (right, labelled), least in ((result.recall("quoted"), 0.8), (result.recall("gone"), 0.6)):
         assert right >= least * labelled
+
+
+@pytest.mark.parametrize("spec", ["none", "window(blocks=2)", "claude_code(trigger=167000)"])
+def test_a_strategy_has_the_recorded_rows_and_the_figure_that_compare_gives(spec):
+    session = turnscope.open(CLAUDE_SAMPLE)
+    report = session.forgot(spec)
+    assert len(report.instructions) == len(session.forgot().instructions)
+    assert report.held == session.compare(spec).runs[1].held

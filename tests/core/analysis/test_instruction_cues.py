@@ -46,6 +46,13 @@ def test_decisions(sentence):
     [
         "yes, let's do this",
         "One more full build, please.",
+        "propose where the helpers should live",
+        "look at the branch, I want to run the load test tonight",
+        "let's stash these changes and start over",
+        "write it up in a short memo please",
+        "Did you keep the old flag?",
+        "No problems found.",
+        "That was the only page that loaded.",
         "please run the tests again",
         "Let's commit and push the changes",
         "I want you to review the open pull requests",

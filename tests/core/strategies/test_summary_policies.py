@@ -167,3 +167,45 @@ def test_backtest_on_real_recordings():
         errors.append(abs(run.cost.total / opened.input_cost().total - 1))
     assert all(right)
     assert median(errors) <= 0.05
+
+
+@pytest.mark.parametrize("version", ["0.118", "0.145"])
+def test_at_its_default_trigger_codex_compacts_where_it_really_did(version):
+    session = turnscope.open(shared(f"recordings/codex/rollout-long-{version}.jsonl"))
+    simulated = [compaction.call for compaction in session.simulate("codex").compactions]
+    assert simulated == pytest.approx([compaction.call for compaction in session.recorded.compactions], abs=6)
+
+
+def thinking_session(prompt_every):
+    """Each call adds 10,000 tokens, of which 5,000 are encrypted reasoning. Codex's default trigger is 90,000."""
+    out = Emitter()
+    out.limit(95_000)
+    for call in range(12):
+        if call % prompt_every == 0:
+            out.user([text_part("Go on")])
+        out.call(usage={"prompt": 5_000 + 10_000 * call})
+        out.thinking(None, size=5_000)
+        out.tool_call("id", "read", {})
+        out.tool_result("id", "word " * 4_000)
+    return Session(build(out.take()))
+
+
+@pytest.mark.parametrize(
+    ("spec", "prompt_every", "call"), [("codex", 1, 7), ("codex", 12, 10), ("codex(trigger=90000)", 1, 10)]
+)
+def test_codex_counts_the_reasoning_of_earlier_turns_again(spec, prompt_every, call):
+    assert thinking_session(prompt_every).simulate(spec).compactions[0].call == call
+
+
+def test_what_the_harness_always_sends_outlives_a_simulated_summary():
+    session = turnscope.open(shared("recordings/codex/rollout-long-0.145.jsonl"))
+    labels = [entry.block.label for entry in session.simulate("codex(trigger=125000)").at(-1).sent()]
+    assert labels.count("AGENTS.md instructions") == 1
+
+
+def test_on_the_recorded_run_an_agents_own_policy_adds_no_compaction():
+    session = turnscope.open(shared("recordings/pi/before-compaction.jsonl"))
+    spec = 'recorded+pi(cache="1h")'
+    (tried,) = [setting for setting in session.advice().ranking.settings if setting.spec == spec]
+    assert len(session.simulate(spec).compactions) == 2
+    assert session.input_cost(spec).total == pytest.approx(tried.cost, rel=0.001)

@@ -10,7 +10,8 @@ from support.data import case, shared
 from support.terminal import run, run_json
 from turnscope import jobs
 from turnscope.analysis.advice.ranking import Ranking
-from turnscope.analysis.advice.trials import Option, Recording, Trial
+from turnscope.analysis.advice.results import Option, Recording, Trial
+from turnscope.analysis.advice.wording import Advice
 from turnscope.simulation.setup import Endpoint, Setup
 from turnscope.tuning.sweep import tune
 from turnscope_assets import DEMO
@@ -175,3 +176,14 @@ def test_a_real_session_that_compacted_in_time_keeps_its_trigger():
 def test_codex_gets_its_own_key():
     advice = run_json("tune", shared("recordings/codex/rollout-long-0.118.jsonl"))["advice"]
     assert 100_000 < tomllib.loads(advice["text"])["model_auto_compact_token_limit"] < 200_000
+
+
+def test_a_setting_held_back_only_by_an_unknown_limit_says_so():
+    advice = turnscope.open(shared("recordings/axon/tally.trace.jsonl")).advice()
+    assert advice.setting is None
+    assert "no limit is known" in advice.reason
+    assert {advice.role_of(setting) for setting in advice.listed} == {"", "Above the peak"}
+
+
+def test_where_nothing_could_be_tried_the_answer_is_no_advice():
+    assert Advice(Ranking([recording("one", [tried("recorded", 100)])])).headline == "No advice"

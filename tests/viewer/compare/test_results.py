@@ -1,6 +1,7 @@
 """Reading the results, following them into other screens, and acting at the cursor."""
 
 import json
+from itertools import combinations
 
 import pytest
 from PySide6.QtCore import QPoint, Qt
@@ -15,6 +16,7 @@ from support.hostile import ESCAPES, MARKUP, hostile_recording
 from turnscope.analysis.compare import compare
 from turnscope.model.origin import Origin
 from turnscope_assets import DEMO
+from turnscope_viewer.screens.compare.tradeoff import Point, Tradeoff
 
 WINDOW = "Axon window"
 STATES = "States of the blocks"
@@ -186,3 +188,17 @@ def test_it_fits_a_small_window_with_many_runs(window, on_demo):
     assert (window.width(), window.height()) == (1280, 720)
     assert ui.find(window, "Scoreboard").horizontalScrollBar().maximum() == 0
     assert ui.find(window, STATES).viewport().height() >= 60
+
+
+def test_the_labels_of_close_points_keep_clear_of_each_other(window):
+    plot = Tradeoff()
+    plot.resize(310, 135)
+    names = ["Recorded", "Claude Code", "Axon window", "actx default chain"]
+    points = [Point(key, name, 100 + 4 * key, (0, key), "text") for key, name in enumerate(names)]
+    plot.set_points(points, "usd")
+    labels = plot.labels()
+    assert sorted(text for _, text, _ in labels) == sorted(names)
+    for (_, _, first), (_, _, second) in combinations(labels, 2):
+        assert not first.intersects(second)
+    for point in points:
+        assert not any(box.contains(plot.place(point.cost, point.misses[1])) for _, _, box in labels)

@@ -13,18 +13,14 @@ def marked(window):
 def test_instructions_come_first_and_choosing_one_marks_the_closest_sentence(window, tmp_path):
     ui.open_recording(window, with_two_summaries(tmp_path), view="diff", call=4)
     lost = ui.find(window, "Lost here", QTableView)
-    assert [text for text, _ in ui.rows(lost)][:5] == [
-        "Instructions that may be lost · 2",
-        VAT,
-        ROUNDING,
-        "Instructions that the summary kept · 1",
-        SANDBOX,
-    ]
+    texts = [text for text, _ in ui.rows(lost)]
+    assert texts[:3] == ["Instructions that may be lost · 2", VAT, ROUNDING]
+    assert texts[texts.index("Instructions still in the context · 1") + 1] == SANDBOX
     assert "2 instructions may be lost" in ui.rows(ui.find(window, "Compactions", QTableView))[1][0]
     ui.click_row(lost, 2)
     assert marked(window) == ["Rounding tests pass"]
     assert ui.find(window, "Text before").toPlainText() == ROUNDING
-    ui.click_row(lost, 4)
+    ui.click_row(lost, texts.index(SANDBOX))
     assert marked(window) == ["Payment tests run with the sandbox key"]
 
 

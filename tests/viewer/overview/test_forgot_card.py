@@ -5,6 +5,7 @@ from support import data, ui
 from support.forgetting import FILLER, ROUNDING, SANDBOX, VAT, record, with_two_summaries
 from support.model_server import completion, model_server
 from support.terminal import run_json
+from turnscope_assets import CLAUDE_SAMPLE
 
 
 def open_card(window, path):
@@ -101,3 +102,10 @@ def test_a_model_judges_the_unclear_after_consent(window, tmp_path):
         assert server.requests == []
         ui.click(consent, "Send")
     assert "1 of 1 instruction may be lost" in ui.text_of(card) and "says the model" in ui.text_of(card)
+
+
+def test_a_later_edit_is_shown_and_leads_to_its_call(window):
+    card = open_card(window, CLAUDE_SAMPLE)
+    assert "After it left, src/tax/eu/legacy.ts was edited at call 261." in ui.text_of(card)
+    ui.click(card, "The edit, call 261")
+    assert (window.view, window.document.cursor.call) == ("replay", 261)

@@ -107,6 +107,8 @@ def print_instruction(instruction: Instruction) -> None:
         if verdict.status != previous or verdict.status not in ("gone", "full", "unknown"):
             say(f"{_INDENT}{_describe(verdict)}")
         previous = verdict.status
+    if instruction.later_edit:
+        say(f"{_INDENT}{instruction.later_edit}")
     if repeat := instruction.said_again:
         say(f"{_INDENT}call {repeat.call:,}, line {repeat.line:,}: you said “{_one_line(repeat.text)}”")
 

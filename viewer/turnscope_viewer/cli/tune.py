@@ -8,8 +8,8 @@ from rich.progress import Progress
 
 from turnscope.analysis.advice.ranking import DEFAULT_BUDGET, Setting
 from turnscope.analysis.advice.wording import Advice, cost_change
-from turnscope.analysis.compare import miss_range
-from turnscope.simulation.spec import RECORDED
+from turnscope.analysis.difference import miss_range
+from turnscope.simulation.terms import RECORDED
 from turnscope.sizing.prices import money
 from turnscope.text import plural
 from turnscope.tuning import sweep

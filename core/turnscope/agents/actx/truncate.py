@@ -9,7 +9,8 @@ from turnscope.agents.actx.manager import Chain, Compactor, Managed, Manager
 from turnscope.agents.actx.turns import Step
 from turnscope.model.log import Block
 from turnscope.model.timeline import Timeline
-from turnscope.simulation.strategy import Snippet, Strategy
+from turnscope.simulation.strategy import Strategy
+from turnscope.simulation.terms import Snippet
 from turnscope.simulation.triggers import round_triggers
 
 

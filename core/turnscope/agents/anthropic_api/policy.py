@@ -4,13 +4,14 @@ from typing import Any
 
 from pydantic import Field, PrivateAttr, field_validator
 
-from turnscope.analysis.prompt_cache import last_provider
+from turnscope.analysis.cache_rules import last_provider
 from turnscope.model.log import Log
 from turnscope.model.timeline import Timeline
 from turnscope.simulation.batch import Batch
 from turnscope.simulation.context import Context
-from turnscope.simulation.strategy import Snippet, Strategy
+from turnscope.simulation.strategy import Strategy
 from turnscope.simulation.summary_policy import SummaryPolicy
+from turnscope.simulation.terms import Snippet
 from turnscope.simulation.tool_clearing import DEFAULT_TRIGGER, ToolClearing
 from turnscope.simulation.triggers import round_triggers
 

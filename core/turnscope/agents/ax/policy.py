@@ -8,7 +8,8 @@ from pydantic import Field, PrivateAttr
 from turnscope.agents.ax.policy_log import ActionLog, Budget, PresetName
 from turnscope.model.timeline import Timeline
 from turnscope.simulation.context import Context
-from turnscope.simulation.strategy import Snippet, Strategy
+from turnscope.simulation.strategy import Strategy
+from turnscope.simulation.terms import Snippet
 
 
 class Ax(Strategy):

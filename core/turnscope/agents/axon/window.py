@@ -6,7 +6,8 @@ from turnscope.agents.axon.message_view import MessageView
 from turnscope.agents.axon.projection import DEFAULT_WINDOW
 from turnscope.model.timeline import Timeline
 from turnscope.simulation.context import Context
-from turnscope.simulation.strategy import Snippet, Strategy
+from turnscope.simulation.strategy import Strategy
+from turnscope.simulation.terms import Snippet
 
 
 class Window(Strategy):

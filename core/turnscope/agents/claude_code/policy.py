@@ -6,15 +6,15 @@ from typing import Any
 from pydantic import Field
 
 from turnscope.model.log import Block
-from turnscope.simulation.context import Context
-from turnscope.simulation.strategy import Snippet
+from turnscope.simulation.size_limits import SHELL_OUTPUT
 from turnscope.simulation.summary_policy import CachingPolicy
+from turnscope.simulation.terms import Snippet
 
 _BUFFER = 33_000
 """Claude Code compacts this far below its window."""
 _SMALLEST_WINDOW = 100_000
 _LARGEST_WINDOW = 1_000_000
-_SHELL_OUTPUT = 30_000
+_DEFAULT_CAP = 30_000
 _PREVIEW = 2_000
 _OVERRIDE = " A window that /autocompact saved under modelSettings would override it."
 
@@ -28,9 +28,10 @@ class ClaudeCode(CachingPolicy):
     attached_tokens = 3_800
     lowest_trigger = _SMALLEST_WINDOW - _BUFFER
     setting_over_trigger = _BUFFER
+    size_limits = (SHELL_OUTPUT,)
 
     shell_output: int = Field(
-        _SHELL_OUTPUT,
+        _DEFAULT_CAP,
         ge=4_000,
         le=128_000,
         title="Shell output",
@@ -41,10 +42,11 @@ class ClaudeCode(CachingPolicy):
     def trigger_in(cls, window: int) -> int:
         return max(min(window, _LARGEST_WINDOW) - _BUFFER, window // 2)
 
-    def cap_result(self, context: Context, result: Block) -> None:
-        if self.shell_output < _SHELL_OUTPUT and result.tool == "Bash" and result.chars > self.shell_output:
-            preview = (context.text(result) or "")[:_PREVIEW]
-            context.shorten(result, f"{preview}\n[The whole output is in a file.]", "over the cap on shell output")
+    def cap_on(self, result: Block) -> int | None:
+        return self.shell_output if self.shell_output < _DEFAULT_CAP and result.tool == "Bash" else None
+
+    def capped(self, text: str, cap: int) -> str:
+        return f"{text[:_PREVIEW]}\n[The whole output is in a file.]"
 
     def settings(self) -> Snippet | None:
         settings: dict[str, Any] = {}
@@ -55,7 +57,7 @@ class ClaudeCode(CachingPolicy):
             settings["autoCompactWindow"] = window
         if self.cache_lifetime:
             settings["promptCacheTtl"] = self.cache
-        if self.shell_output != _SHELL_OUTPUT:
+        if self.shell_output != _DEFAULT_CAP:
             settings["bashOutputMaxChars"] = self.shell_output
         how = "Merge it into the file."
         if self.trigger:

@@ -8,13 +8,14 @@ from pydantic import Field
 
 from turnscope.model.log import Block
 from turnscope.model.timeline import Timeline
-from turnscope.simulation.context import Context
-from turnscope.simulation.strategy import Snippet, Strategy
-from turnscope.simulation.summary_policy import SummaryPolicy, cut_middle
+from turnscope.simulation.size_limits import SHELL_OUTPUT
+from turnscope.simulation.strategy import Strategy
+from turnscope.simulation.summary_policy import SummaryPolicy
+from turnscope.simulation.terms import Snippet
 
 _WINDOW = 1_048_576
 """What Gemini CLI takes the window to be, whatever limit the user gives us."""
-_SHELL_OUTPUT = 40_000
+_DEFAULT_CAP = 40_000
 
 
 class GeminiCli(SummaryPolicy):
@@ -26,9 +27,10 @@ class GeminiCli(SummaryPolicy):
     tail_share = 0.3
     # It sends the older 70 % twice, the second time from the cache. One uncached pass over it all costs about as much.
     summariser_reads_cache = False
+    size_limits = (SHELL_OUTPUT,)
 
     shell_output: int = Field(
-        _SHELL_OUTPUT,
+        _DEFAULT_CAP,
         ge=1_000,
         title="Shell output",
         description="Of shell output over this many characters, the model gets only the start and the end.",
@@ -48,9 +50,8 @@ class GeminiCli(SummaryPolicy):
         lowest = int(recorded.sizes[0]) + longest_turn
         return [policy for policy in super().sweep(recorded) if isinstance(policy, cls) and policy.trigger >= lowest]
 
-    def cap_result(self, context: Context, result: Block) -> None:
-        if self.shell_output < _SHELL_OUTPUT and result.tool == "run_shell_command":
-            cut_middle(context, result, self.shell_output, "over the cap on shell output")
+    def cap_on(self, result: Block) -> int | None:
+        return self.shell_output if self.shell_output < _DEFAULT_CAP and result.tool == "run_shell_command" else None
 
     def settings(self) -> Snippet | None:
         settings: dict[str, Any] = {}
@@ -58,7 +59,7 @@ class GeminiCli(SummaryPolicy):
             if self.trigger > _WINDOW:
                 return None
             settings["model"] = {"compressionThreshold": round(self.trigger / _WINDOW, 4)}
-        if self.shell_output != _SHELL_OUTPUT:
+        if self.shell_output != _DEFAULT_CAP:
             settings["tools"] = {"truncateToolOutputThreshold": self.shell_output}
         return Snippet(
             agent=self.title,

@@ -7,8 +7,9 @@ from pydantic import Field, PrivateAttr
 from turnscope.model.log import Block
 from turnscope.model.timeline import Timeline
 from turnscope.simulation.context import Context
-from turnscope.simulation.strategy import Snippet, Strategy
+from turnscope.simulation.strategy import Strategy
 from turnscope.simulation.summary_policy import SummaryPolicy
+from turnscope.simulation.terms import Snippet
 from turnscope.simulation.tool_clearing import DEFAULT_TRIGGER, ToolClearing
 from turnscope.simulation.triggers import round_triggers
 

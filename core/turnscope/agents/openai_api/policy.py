@@ -1,10 +1,10 @@
 """The `compaction` entry of `context_management` in OpenAI's Responses API."""
 
-from turnscope.analysis.prompt_cache import last_provider
+from turnscope.analysis.cache_rules import last_provider
 from turnscope.model.log import Log
 from turnscope.simulation.context import Context
-from turnscope.simulation.strategy import Snippet
 from turnscope.simulation.summary_policy import SummaryPolicy
+from turnscope.simulation.terms import Snippet
 
 
 class Compact(SummaryPolicy):

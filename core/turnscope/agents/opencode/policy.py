@@ -5,12 +5,14 @@ from typing import Any
 
 from pydantic import Field
 
-from turnscope.model.log import Log
-from turnscope.simulation.strategy import Snippet
+from turnscope.model.log import Block, Log
+from turnscope.simulation.size_limits import KEPT_TAIL, SizeLimit
 from turnscope.simulation.summary_policy import SummaryPolicy
+from turnscope.simulation.terms import Snippet
 
 _FILE = "~/.config/opencode/opencode.json"
 _KEEP = 15_000
+_DEFAULT_CAP = 51_200
 
 _OUTPUT = 32_000
 """Version 1 asks for at most this many tokens of output, and keeps that much of the window free."""
@@ -33,8 +35,12 @@ class Opencode1(SummaryPolicy):
     name = "opencode1"
     title = "opencode 1"
     summariser_reads_cache = False
+    size_limits = (KEPT_TAIL, SizeLimit("tool_output", (8_000, 16_000, 32_000), "Cap tool output at {:,} bytes"))
 
     keep: int = Field(_KEEP, ge=0, title="Kept tail", description="This many tokens of the latest messages stay.")
+    tool_output: int = Field(
+        _DEFAULT_CAP, ge=1, title="Tool output", description="The model gets only this many bytes of a longer result."
+    )
 
     @classmethod
     def suits(cls, log: Log) -> bool:
@@ -48,10 +54,18 @@ class Opencode1(SummaryPolicy):
     def tail_tokens(self) -> int:
         return self.keep
 
+    def cap_on(self, result: Block) -> int | None:
+        return self.tool_output if self.tool_output < _DEFAULT_CAP else None
+
+    def capped(self, text: str, cap: int) -> str:
+        return f"{text[:cap]}\n[The whole output is in a file.]"
+
     def settings(self) -> Snippet | None:
         """`reserved` is ignored unless the model has an input limit, so the trigger is set as that limit."""
         deployment = self.deployment
         settings: dict[str, Any] = {"compaction": {"preserve_recent_tokens": self.keep}}
+        if self.tool_output != _DEFAULT_CAP:
+            settings["tool_output"] = {"max_bytes": self.tool_output}
         how = "Merge it into the file."
         if self.trigger:
             input_limit = self.trigger + _RESERVED

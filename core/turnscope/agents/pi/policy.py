@@ -5,8 +5,9 @@ from typing import Any
 
 from pydantic import Field
 
-from turnscope.simulation.strategy import Snippet
+from turnscope.simulation.size_limits import KEPT_TAIL
 from turnscope.simulation.summary_policy import CachingPolicy
+from turnscope.simulation.terms import Snippet
 
 _RESERVE = 16_384
 _KEEP = 20_000
@@ -21,6 +22,7 @@ class Pi(CachingPolicy):
     title = "pi"
     summary_tokens = 1_400
     summariser_reads_cache = False
+    size_limits = (KEPT_TAIL,)
 
     keep: int = Field(_KEEP, ge=0, title="Kept tail", description="This many tokens of the latest messages stay.")
 
@@ -45,7 +47,9 @@ class Pi(CachingPolicy):
         retention = _RETENTION.get(self.cache)
         if retention and not numbers:
             return Snippet(self.title, "your shell's profile", retention, _VERSION, how="Add the line.")
-        how = f"Merge it into the file. The reserve suits a window of {deployment.window:,} tokens."
+        how = "Merge it into the file."
+        if self.trigger:
+            how += f" The reserve suits a window of {deployment.window:,} tokens."
         if deployment.provider and deployment.model:
             numbers = {"modelOverrides": {f"{deployment.provider}/{deployment.model}": numbers}}
         return Snippet(

@@ -6,14 +6,14 @@ from typing import Any
 from pydantic import Field
 
 from turnscope.model.log import Block
-from turnscope.simulation.context import Context
-from turnscope.simulation.strategy import Snippet
-from turnscope.simulation.summary_policy import SummaryPolicy, cut_middle
+from turnscope.simulation.size_limits import SHELL_OUTPUT
+from turnscope.simulation.summary_policy import SummaryPolicy
+from turnscope.simulation.terms import Snippet
 
 _DEFAULT_SHARE = 0.85
 _RESERVE = 33_000
 """Room for the summary, and a buffer. It decides the trigger in windows under 220,000 tokens."""
-_SHELL_OUTPUT = 25_000
+_DEFAULT_CAP = 25_000
 
 
 class QwenCode(SummaryPolicy):
@@ -22,9 +22,10 @@ class QwenCode(SummaryPolicy):
     name = "qwen_code"
     title = "Qwen Code"
     attached_tokens = 4_000
+    size_limits = (SHELL_OUTPUT,)
 
     shell_output: int = Field(
-        _SHELL_OUTPUT,
+        _DEFAULT_CAP,
         ge=1_000,
         title="Shell output",
         description="Of shell output over this many characters, the model gets only the start and the end.",
@@ -35,9 +36,8 @@ class QwenCode(SummaryPolicy):
         by_share = round(window * _DEFAULT_SHARE)
         return min(by_share, window - _RESERVE) if window > _RESERVE else by_share
 
-    def cap_result(self, context: Context, result: Block) -> None:
-        if self.shell_output < _SHELL_OUTPUT and result.tool == "run_shell_command":
-            cut_middle(context, result, self.shell_output, "over the cap on shell output")
+    def cap_on(self, result: Block) -> int | None:
+        return self.shell_output if self.shell_output < _DEFAULT_CAP and result.tool == "run_shell_command" else None
 
     def settings(self) -> Snippet | None:
         """The trigger is set as a share of the window, so it suits the recording's window only."""
@@ -49,7 +49,7 @@ class QwenCode(SummaryPolicy):
                 return None
             settings["context"] = {"autoCompactThreshold": round(self.trigger / deployment.window, 4)}
             how += f" The share suits a window of {deployment.window:,} tokens."
-        if self.shell_output != _SHELL_OUTPUT:
+        if self.shell_output != _DEFAULT_CAP:
             settings["tools"] = {"truncateToolOutputThreshold": self.shell_output}
         return Snippet(
             agent=self.title,

@@ -5,10 +5,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from turnscope.analysis.advice.trials import Option, Recording, Trial
-from turnscope.analysis.compare import ASSUMED_ERROR, Difference
+from turnscope.analysis.advice.results import Option, Recording, Trial
+from turnscope.analysis.difference import ASSUMED_ERROR, Difference
 from turnscope.model.timeline import Floats
-from turnscope.simulation.spec import RECORDED
+from turnscope.simulation.terms import RECORDED
 from turnscope.sizing.prices import CostUnit
 
 DEFAULT_BUDGET = 1.0
@@ -19,6 +19,8 @@ NEARBY = 0.12
 """Triggers within this share of each other are averaged, since where a compaction happens to fall is luck."""
 FLAT = 0.02
 """Settings whose harsh saving is within this of the best are as good as it."""
+RECORDINGS_FOR_A_SIZE_LIMIT = 3
+"""A cap or a tail must save reliably on this many recordings, each by itself."""
 
 
 class Outcome(NamedTuple):
@@ -76,6 +78,8 @@ class _Table(NamedTuple):
     calls_over_limit: Floats
     extra_misses: Floats
     calls: Floats
+    reliable: Floats
+    """1 for a recording on which it saves `RELIABLE_SAVING` under harsh assumptions."""
 
 
 class Ranking:
@@ -154,7 +158,10 @@ class Ranking:
     def difference(self, setting: Setting) -> Difference:
         """A tie if it is within the cost model's mean error on these recordings."""
         errors = [ASSUMED_ERROR if each.model_error is None else abs(each.model_error) for each in self.recordings]
-        return Difference(-setting.saving, abs(setting.saving) <= sum(errors) / len(errors))
+        error = sum(errors) / len(errors)
+        if any(trial.assumes_summaries for trial in self._trials[self._by_row.index(setting)]):
+            error = max(error, ASSUMED_ERROR)
+        return Difference(-setting.saving, tie=abs(setting.saving) <= error)
 
     def shared_notes(self, setting: Setting) -> list[str]:
         trials = self._trials[self._by_row.index(setting)]
@@ -172,12 +179,18 @@ class Ranking:
         if self.named:
             rows = np.flatnonzero(allowed & (harsh_saving > 0)).tolist()
             return min(rows, key=lambda row: totals.cost[row], default=0)
+        is_size_limit = np.array([option.is_size_limit for option in self._options])
+        allowed &= ~is_size_limit | (totals.reliable >= RECORDINGS_FOR_A_SIZE_LIMIT)
         for curve in self._curves:  # the minimum is where the model's errors happen to help most
             allowed[curve[totals.cost[curve].argmin()]] = False
         reliable_saving = np.minimum(harsh_saving, self._neighbours @ harsh_saving)
         allowed &= reliable_saving >= RELIABLE_SAVING
         flat_part = np.flatnonzero(allowed & (reliable_saving >= reliable_saving[allowed].max(initial=0) - FLAT))
-        return min(flat_part.tolist(), key=lambda row: (totals.edits[row], -self._options[row].trigger), default=0)
+
+        def severity(row: int) -> tuple[float, int, int]:
+            return totals.edits[row], -self._options[row].trigger, -self._options[row].size_limit
+
+        return min(flat_part.tolist(), key=severity, default=0)
 
     def _find_neighbours(self) -> Floats:
         """A matrix that averages each setting with those at nearby triggers."""
@@ -191,10 +204,12 @@ class Ranking:
     def _tabulate(self) -> _Table:
         def figures(trial: Trial, recording: Recording) -> tuple[float, ...]:
             ours = trial.calls_with_miss
-            theirs = recording.trials[RECORDED].calls_with_miss
+            recorded = recording.trials[RECORDED]
+            theirs = recorded.calls_with_miss
             extra_misses = ours[1] - theirs[1] if ours and theirs else 0
             edits = trial.compactions + trial.clearings
-            return trial.cost, trial.harsh_cost, edits, trial.calls_over_limit, extra_misses, recording.calls
+            reliable = _saving(trial.harsh_cost, recorded.harsh_cost) >= RELIABLE_SAVING
+            return trial.cost, trial.harsh_cost, edits, trial.calls_over_limit, extra_misses, recording.calls, reliable
 
         cells = np.array([list(map(figures, row, self.recordings)) for row in self._trials], np.float64)
         table = _Table(*cells.transpose(2, 0, 1))

@@ -2,82 +2,30 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
 
 from turnscope import jobs
+from turnscope.analysis.advice.results import HOME_MADE, Option, Recording, Trial
+from turnscope.analysis.advice.size_sweep import SizeSweep, SizeTrial
 from turnscope.analysis.advice.trigger_sweep import TriggerSweep
+from turnscope.analysis.cache_rules import last_provider
 from turnscope.analysis.compare import Simulator, run
 from turnscope.analysis.cost import Cost, CostModel, model_error, reported_cost
+from turnscope.analysis.input_cost import cost_model
 from turnscope.analysis.misses import find_misses
-from turnscope.analysis.prompt_cache import last_provider
 from turnscope.facts.uses import has_facts
 from turnscope.model.timeline import Timeline
 from turnscope.profiles.agent import Agent
 from turnscope.simulation import registry
-from turnscope.simulation.spec import RECORDED, parse
-from turnscope.simulation.strategy import Deployment, Snippet, Strategy
+from turnscope.simulation.spec import parse
+from turnscope.simulation.strategy import Deployment, Strategy
 from turnscope.simulation.summary_policy import SummaryPolicy, own_policy
+from turnscope.simulation.terms import RECORDED
 from turnscope.simulation.triggers import Triggered
-from turnscope.sizing.prices import CostUnit
 
-HOME_MADE = "Your own agent"
 HARSH_CACHE_MISSES = 0.2
 """Under harsh assumptions this share of the pauses that a longer cache lifetime should bridge still miss."""
 HARSH_PAUSE_EVERY = 50
 """And a shorter lifetime meets one more long pause in this many calls, and in any session at least one."""
-
-
-class Option(NamedTuple):
-    """A setting, apart from how it did."""
-
-    spec: str
-    change: str = ""
-    """What it does, as an order: "Compact at 167k"."""
-    snippet: Snippet | None = None
-    curve: str = ""
-    """For one of a row of settings that differ only in their trigger, the name of that row."""
-    trigger: int = 0
-    is_round: bool = True
-    """False for a trigger that only fills in the curve."""
-    deployable: bool = True
-
-
-class Trial(NamedTuple):
-    """How a setting did on one recording. With an error it has no figures."""
-
-    option: Option
-    cost: float = 0
-    harsh_cost: float = 0
-    compactions: int = 0
-    clearings: int = 0
-    calls_over_limit: int = 0
-    calls_with_miss: tuple[int, int] | None = None
-    """None where they are not counted: a summary policy pays a flat allowance for re-reading instead."""
-    notes: tuple[str, ...] = ()
-    error: str = ""
-
-
-@dataclass
-class Recording:
-    name: str
-    agent: str
-    calls: int
-    cost_unit: CostUnit
-    input_price: float
-    """Of one uncached token, to add up recordings whose costs have different units."""
-    model_error: float | None
-    limit_is_peak: bool
-    has_facts: bool
-    """Whether a miss could be seen in it."""
-    trigger: int
-    """Where it compacted, or else its peak."""
-    trials: dict[str, Trial]
-    """By spec, `recorded` among them."""
-    policy: str = ""
-    """The name of its agent's own summary policy."""
-    unread_lines: int = 0
-    unpriced_calls: int = 0
 
 
 def agent_name(agent: Agent) -> str:
@@ -96,13 +44,19 @@ def settable(recorded: Timeline) -> list[Strategy]:
     return [setting for setting in swept if setting.settings()]
 
 
-def try_settings(session: Simulator, name: str = "", specs: Sequence[str] = ()) -> Recording:
-    """Tries these specs, or else all that the recording's user could set."""
+def try_settings(
+    session: Simulator, name: str = "", specs: Sequence[str] = (), *, size_limits: bool = True
+) -> Recording:
+    """Tries these specs, or else all that the recording's user could set.
+
+    Caps and tails take a simulation each, and one recording never gets them advised, so `size_limits` can be false.
+    """
     recorded = session.recorded
     setup = session.setup
-    model = CostModel(recorded, setup.prices, breakpoints=setup.cache_breakpoints)
+    model = cost_model(recorded, setup)
     cost = model.of(recorded)
-    settings = [] if specs or not recorded.calls else settable(recorded)
+    is_named = bool(specs)
+    settings = [] if is_named or not recorded.calls else settable(recorded)
     policies = [setting for setting in settings if isinstance(setting, SummaryPolicy)]
     specs = [*specs, *(setting.spec for setting in settings if not isinstance(setting, SummaryPolicy))]
     baseline = Trial(
@@ -112,15 +66,23 @@ def try_settings(session: Simulator, name: str = "", specs: Sequence[str] = ()) 
         compactions=len(recorded.compactions),
         clearings=len(recorded.clearings),
         calls_over_limit=_calls_over_limit(recorded),
-        calls_with_miss=find_misses(recorded).calls_with_miss if specs else None,
     )
     trials = [baseline]
     for policy_class in dict.fromkeys(map(type, policies)):
         row = [each for each in policies if type(each) is policy_class]
         trials += _sweep_triggers(model, row)
         trials += _sweep_lifetimes(model, policy_class().deployed(row[0].deployment), baseline, cost)
+    policy = own_policy(recorded.log)
+    counts_misses = bool(specs)
+    if policy and size_limits and not is_named and recorded.calls:
+        counts_misses |= any(not limit.is_tail for limit in policy.size_limits)
+        sweep = SizeSweep(session, model, policy().deployed(Deployment.of(recorded)), cost)
+        trials += [_size_trial(each, recorded) for each in sweep.trials() if not each.run.unchanged]
+    if counts_misses:
+        baseline = baseline._replace(calls_with_miss=find_misses(recorded).calls_with_miss)
+        trials[0] = baseline
     for done, spec in enumerate(specs):
-        if trial := _simulate(session, spec, baseline, is_named=not settings):
+        if trial := _simulate(session, spec, baseline, is_named=is_named):
             trials.append(trial)
         jobs.progress(done / len(specs), "Trying settings")
     return Recording(
@@ -136,7 +98,8 @@ def try_settings(session: Simulator, name: str = "", specs: Sequence[str] = ()) 
         trials={trial.option.spec: trial for trial in trials},
         unread_lines=len(recorded.log.problems),
         unpriced_calls=int((~model.prices.priced).sum()),
-        policy=policy.name if (policy := own_policy(recorded.log)) else "",
+        policy=policy.name if policy else "",
+        assumes_ideal_cache=model.assumes_ideal_cache,
     )
 
 
@@ -163,6 +126,7 @@ def _sweep_triggers(model: CostModel, policies: list[SummaryPolicy]) -> Iterator
             compactions=result.compactions,
             clearings=len(model.recorded.clearings),
             calls_over_limit=result.calls_over_limit,
+            assumes_summaries=result.compactions > 0,
         )
 
 
@@ -189,6 +153,23 @@ def _sweep_lifetimes(model: CostModel, policy: SummaryPolicy, baseline: Trial, r
         )
 
 
+def _size_trial(tried: SizeTrial, recorded: Timeline) -> Trial:
+    run = tried.run
+    option = Option(run.name, change=tried.policy.change, snippet=tried.policy.settings(), size_limit=tried.size)
+    if run.scores is None:
+        return Trial(option, error=run.error)
+    return Trial(
+        option,
+        cost=run.scores.cost,
+        harsh_cost=tried.harsh_cost,
+        compactions=run.scores.compactions,
+        clearings=run.scores.clearings,
+        calls_over_limit=run.scores.calls_over_limit if recorded.limit else 0,
+        calls_with_miss=None if run.assumes_summaries else run.scores.calls_with_miss,
+        assumes_summaries=run.assumes_summaries,
+    )
+
+
 def _simulate(session: Simulator, spec: str, baseline: Trial, *, is_named: bool) -> Trial | None:
     """A setting that changes nothing counts as the recorded run, and is left out unless the user named it."""
     tried = run(session, spec, with_instructions=False)
@@ -212,5 +193,6 @@ def _simulate(session: Simulator, spec: str, baseline: Trial, *, is_named: bool)
         clearings=tried.scores.clearings,
         calls_over_limit=tried.scores.calls_over_limit,
         calls_with_miss=None if is_policy else tried.scores.calls_with_miss,
+        assumes_summaries=tried.assumes_summaries,
         notes=tuple(tried.notes),
     )

@@ -5,6 +5,7 @@ rules of `SummaryPolicy` and the same `CostModel`, and a test holds the two toge
 """
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -38,9 +39,9 @@ class _Run(NamedTuple):
 
 
 class TriggerSweep:
-    """Sweeps one policy over one recording."""
+    """Sweeps one policy over one recording. `cuts` is by call: what a cap on output takes off the new results."""
 
-    def __init__(self, model: CostModel, policy: SummaryPolicy) -> None:
+    def __init__(self, model: CostModel, policy: SummaryPolicy, cuts: Ints | None = None) -> None:
         recorded = model.recorded
         self._model = model
         self._replay = replay_of(recorded)
@@ -52,6 +53,9 @@ class TriggerSweep:
         replaced = [group.call - 1 for group in self._replay.replaced if group.call <= recorded.calls]
         self._entering = entering_sizes(recorded)
         self._entering[replaced] = np.array(self._replay.growth)[replaced]
+        if cuts is not None:
+            self._replay = replace(self._replay, growth=(np.array(self._replay.growth) - cuts).tolist())
+            self._entering -= cuts[:-1]
         self._kept_summaries = [
             (group.call, recorded.block_size(group.summary)) for group in self._replay.kept if group.summary
         ]
@@ -136,7 +140,7 @@ class TriggerSweep:
         after_edit = np.where(recorded.prefix <= self._opening, 0, carried - (recorded.carried - recorded.prefix))
         prefix[edited] = np.maximum(after_edit, np.minimum(self._opening, recorded.prefix))[edited]
         prefix[compacted] = self._model.prefix_after_summary[compacted]
-        requests = self._model.summary_requests(run.sizes, self._kept_summaries)
+        requests = []
         for position in np.flatnonzero(run.compacted).tolist():
             prompt = self._policy.summariser_prompt(int(run.sizes[position - 1]))
             cached = self._policy.summariser_reads_cache
@@ -145,5 +149,6 @@ class TriggerSweep:
             run.sizes,
             Reuse(prefix=np.minimum(prefix, carried), carried=carried, broke_at=(edited | compacted).astype(np.int64)),
             model_uses=requests,
+            recorded_summaries=self._model.summary_requests(run.sizes, self._kept_summaries),
             assumed=Rereading.assumed(run.reread),
         )

@@ -3,14 +3,23 @@
 import os
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from turnscope.analysis.advice.ranking import DEFAULT_BUDGET, RELIABLE_SAVING, Ranking, Setting
-from turnscope.analysis.advice.trials import try_settings
-from turnscope.analysis.compare import FIXED_ACTIONS, Simulator
-from turnscope.simulation.spec import RECORDED
+from turnscope.analysis.advice.ranking import (
+    DEFAULT_BUDGET,
+    RECORDINGS_FOR_A_SIZE_LIMIT,
+    RELIABLE_SAVING,
+    Ranking,
+    Setting,
+)
+from turnscope.analysis.advice.results import HOME_MADE
+from turnscope.analysis.difference import FIXED_ACTIONS, signed_percent
+from turnscope.simulation.terms import RECORDED
 from turnscope.sizing.prices import money
 from turnscope.text import plural
+
+if TYPE_CHECKING:
+    from turnscope.analysis.compare import Simulator
 
 BUDGETS = (0.0, 1.0, 2.0, 5.0)
 """The allowances of extra calls with a miss, in percent of all calls, for which the JSON has the best setting."""
@@ -20,6 +29,7 @@ HARSH = (
     "misses the cache, and more files are attached after it."
 )
 _WORTH_A_MENTION = 0.02
+_ABOVE_THE_PEAK = "Above the peak"
 
 
 @dataclass(frozen=True)
@@ -79,7 +89,12 @@ class Advice:
     def headline(self) -> str:
         if self.setting:
             return self.headline_of(self.setting)
-        return "No reliable saving" if self.recommended else "No advice"
+        return "No reliable saving" if self.recommended and self.has_settings else "No advice"
+
+    @property
+    def has_settings(self) -> bool:
+        """Whether any setting was tried."""
+        return len(self.ranking.settings) > 1
 
     @property
     def reason(self) -> str:
@@ -91,24 +106,54 @@ class Advice:
             return "The recording has no calls."
         if not ranking.can_see_misses:
             return (
-                "The agent's tool calls reuse nothing that it read earlier, so no miss can be seen "
+                "No tool call was found that reuses something read earlier, so no miss can be seen "
                 "and the harm of a shorter context cannot be measured."
             )
-        if len(ranking.settings) == 1:
-            return f"Turnscope knows no setting of {self.agent} that would have changed what was sent."
+        if not self.has_settings:
+            whose = "that your agent could use" if self.agent == HOME_MADE else f"of {self.agent}"
+            return f"None of the settings {whose} that Turnscope knows would have changed what was sent."
         if not any(setting.saving > 0 for setting in ranking.settings):
             return "No setting that was tried costs less than what was recorded."
+        if self._unproven_limit:
+            return (
+                "Only a cap or a kept tail would have saved. That can rest on a few results, so it is advised once it "
+                f"saves on {RECORDINGS_FOR_A_SIZE_LIMIT} recordings."
+            )
+        if held_back := self._above_unknown_limit:
+            return (
+                f"“{held_back.option.change}” would save, but sends more than the recording ever did, and no limit is "
+                "known. Set the limit to have it considered."
+            )
         bar = "saves anything" if ranking.named else f"saves {RELIABLE_SAVING * 100:.0f} % or more"
-        reason = f"No setting {bar} under harsh assumptions about re-reading"
+        reason = f"No setting that was tried {bar} under harsh assumptions about re-reading"
         if ranking.recorded.calls_with_miss:
             return f"{reason}, unless it hides too much that the agent went on to use."
         return f"{reason}."
+
+    @property
+    def _saving_reliably(self) -> list[Setting]:
+        """Within the allowance for misses, whatever else keeps them from being advised. The surest comes first."""
+        saving = [each for each in self.ranking.settings if each.harsh_saving >= RELIABLE_SAVING]
+        within_budget = [each for each in saving if each.extra_share * 100 <= self.budget + 1e-9]
+        return sorted(within_budget, key=lambda setting: -setting.harsh_saving)
+
+    @property
+    def _unproven_limit(self) -> Setting | None:
+        limits = (each for each in self._saving_reliably if each.option.is_size_limit)
+        return None if self.setting and self.setting.option.is_size_limit else next(limits, None)
+
+    @property
+    def _above_unknown_limit(self) -> Setting | None:
+        return next((each for each in self._saving_reliably if self.role_of(each) == _ABOVE_THE_PEAK), None)
 
     def headline_of(self, setting: Setting) -> str:
         unit = self.ranking.cost_unit
         cost = money(setting.cost, unit)
         recorded = money(self.ranking.recorded.cost, unit)
-        return f"{setting.option.change}: about {cost} of input in place of {recorded}"
+        headline = f"{setting.option.change}: about {cost} of input in place of {recorded}"
+        if any(recording.assumes_ideal_cache for recording in self.ranking.recordings):
+            return f"{headline}, with an ideal cache"
+        return headline
 
     def price_of(self, setting: Setting) -> str:
         """The saving as a range, and what it is paid for with."""
@@ -133,7 +178,10 @@ class Advice:
             return "Advised"
         if not setting.option.deployable:
             return "Reference only"
-        return "Over the limit" if setting.calls_over_limit > self.ranking.recorded.calls_over_limit else ""
+        if setting.calls_over_limit <= self.ranking.recorded.calls_over_limit:
+            return ""
+        no_limit_is_known = all(recording.limit_is_peak for recording in self.ranking.recordings)
+        return _ABOVE_THE_PEAK if no_limit_is_known else "Over the limit"
 
     @property
     def checks(self) -> list[str]:
@@ -148,14 +196,24 @@ class Advice:
 
     @property
     def aside(self) -> str:
-        """A cheaper cache lifetime, where that is not the advice itself."""
-        for setting in self.ranking.settings:
-            is_lifetime = not self.ranking.named and setting.spec.startswith(f"{RECORDED}+")
-            if is_lifetime and setting != self.setting and setting.harsh_saving >= _WORTH_A_MENTION:
-                saved = money(self.ranking.recorded.cost - setting.cost, self.ranking.cost_unit)
-                change = setting.option.change
-                return f"Also worth trying: {change[0].lower()}{change[1:]}. That alone would have saved about {saved}."
-        return ""
+        """A cheaper cache lifetime, and a cap or a tail that saves, where those are not the advice itself."""
+        ranking = self.ranking
+        if ranking.named:
+            return ""
+        lifetimes = (
+            each
+            for each in ranking.settings
+            if each.spec.startswith(f"{RECORDED}+")
+            and not each.option.is_size_limit
+            and each != self.setting
+            and each.harsh_saving >= _WORTH_A_MENTION
+        )
+        options = []
+        for setting in filter(None, [next(lifetimes, None), self._unproven_limit]):
+            saved = money(ranking.recorded.cost - setting.cost, ranking.cost_unit)
+            change = setting.option.change
+            options.append(f"{change[0].lower()}{change[1:]}, which alone would have saved about {saved}")
+        return f"Also worth trying: {'; or '.join(options)}." if options else ""
 
     @property
     def notes(self) -> list[str]:
@@ -218,8 +276,7 @@ class Advice:
 
 def cost_change(saving: float) -> str:
     """A saving of a fifth is "-20 %"."""
-    percent = round(-saving * 100)
-    return f"{percent:+} %" if percent else "0 %"
+    return signed_percent(-saving)
 
 
 def saving_words(setting: Setting) -> str:
@@ -233,6 +290,8 @@ def saving_words(setting: Setting) -> str:
     return f"{verb} {amount} {'of' if high > 0 else 'to'} input cost"
 
 
-def advice_for(session: Simulator) -> Advice:
+def advice_for(session: "Simulator") -> Advice:
+    from turnscope.analysis.advice.trials import try_settings  # slow to import, and only a worker needs it
+
     origin = session.log.origin
-    return Advice(Ranking([try_settings(session, str(origin.path) if origin else "")]))
+    return Advice(Ranking([try_settings(session, str(origin.path) if origin else "", size_limits=False)]))

@@ -10,7 +10,7 @@ from turnscope.facts.distinctive import used_by
 from turnscope.facts.files import files_by_call
 from turnscope.model.log import Block
 from turnscope.model.timeline import FIRST_GONE, Floats, Timeline
-from turnscope.text import plural, short_number
+from turnscope.text import first_line, plural, short_number
 
 
 class CostlyBlock(NamedTuple):
@@ -81,11 +81,11 @@ def _calls_that_sent(timeline: Timeline, id: int, first_call: int) -> int:
 def subject_of(timeline: Timeline, block: Block) -> str:
     """What a result answers or a tool call is about; for any other block, its first line."""
     tool_call = timeline.block(block.pair) if block.pair and block.kind != "tool_call" else block
-    return (
-        only_file(timeline, block)
-        or tool_call.preview
-        or f"from call {block.call or block.entered:,}; its text is not recorded"
-    )
+    preview = tool_call.preview
+    if preview and not any(map(str.isalnum, preview)):  # such as the "{" that opens a JSON text
+        preview = first_line(" ".join((timeline.text(tool_call.id) or preview)[:400].split()))
+    unknown = f"from call {block.call or block.entered:,}; its text is not recorded"
+    return only_file(timeline, block) or preview or unknown
 
 
 def only_file(timeline: Timeline, block: Block) -> str | None:

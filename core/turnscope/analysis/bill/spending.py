@@ -14,6 +14,7 @@ import numpy as np
 from turnscope.analysis.bill.requests import CALL, Request, usage_of
 from turnscope.analysis.bill.rewrites import Causes, Rewrite
 from turnscope.analysis.bill.totals import share_out_totals
+from turnscope.analysis.cache_rules import cache_rule
 from turnscope.events.terms import KINDS
 from turnscope.model.timeline import Floats, Ints, Timeline
 from turnscope.sizing.prices import Rates, parse_prices, prices_of
@@ -108,12 +109,18 @@ def charges_of(timeline: Timeline, recorded: Timeline, prices: str = "") -> tupl
         cost = cost_of(timeline, recorded, prices)
         rates = Rates(*prices_of(timeline.log, prices).rates(timeline.sizes[:-1]))
         return Charges.of_model(cost, np.asarray(rates.cached)), cost.unit == "usd"
-    requests = share_out_totals(usage_of(timeline.log).with_estimates(timeline).requests)
-    if prices and timeline.log.info.unit == "tokens":
-        tariff = parse_prices(prices)
-        requests = [request.at_prices(tariff) for request in requests]
+    requests = own_requests(timeline, prices)
     priced = any(request.rates for request in requests)
     return Charges.of_requests(requests, timeline.calls, priced), priced
+
+
+def own_requests(recorded: Timeline, prices: str = "") -> list[Request]:
+    """The requests in this log itself, without those in its subagents' logs."""
+    requests = share_out_totals(usage_of(recorded.log).with_estimates(recorded).requests)
+    if prices and recorded.log.info.unit == "tokens":
+        tariff = parse_prices(prices)
+        return [request.at_prices(tariff) for request in requests]
+    return requests
 
 
 def spending_of(timeline: Timeline, charges: Charges) -> Spending:
@@ -131,6 +138,7 @@ def spending_of(timeline: Timeline, charges: Charges) -> Spending:
     arrived = new_blocks * factors + np.maximum(system - last_system, 0)
     missed = np.clip(np.minimum(prompt - arrived, last_prompt) - charges.read, 0, charges.fresh)
     rewritten = _rewritten(charges, missed, step=CACHE_STEP * (4 if timeline.ruler.unit == "chars" else 1))
+    rewritten[_never_cached(timeline, rewritten)] = 0
     carried = charges.read + missed - rewritten
 
     fresh_rate = _ratio(charges.fresh_amount, charges.fresh)
@@ -162,6 +170,16 @@ def _rewritten(charges: Charges, missed: Floats, step: int) -> Floats:
         return np.zeros_like(missed)
     smallest = np.where(charges.read > 0, 2 * step, step)
     return np.where(missed >= smallest, np.floor(missed), 0)
+
+
+def _never_cached(timeline: Timeline, rewritten: Floats) -> list[int]:
+    """The positions of the calls that follow a prompt too short for the provider to cache. Those missed nothing."""
+    log = timeline.log
+    return [
+        position
+        for position in np.flatnonzero(rewritten).tolist()
+        if timeline.sizes[position - 1] < cache_rule(log.call(position).model or log.info.model).minimum
+    ]
 
 
 def _rewrites(timeline: Timeline, sizes: Floats, amounts: Floats, blocks_served: Floats) -> list[Rewrite]:

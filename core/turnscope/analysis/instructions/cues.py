@@ -38,6 +38,8 @@ def english_kind(sentence: Sentence, *, is_correction: bool = False) -> Kind | N
     topic_words = len(content_words(sentence.text))
     if topic_words == 0 or length < 2 or phrases.PLEASANTRY.match(request):
         return None
+    if phrases.ABOUT_THE_PAST.match(substance) and text.endswith("?") and not phrases.REMINDER.search(text):
+        return None
     if phrases.COMMAND.match(request):
         return "rule"
     if sentence.pasted and "`" in text:
@@ -62,7 +64,9 @@ def english_kind(sentence: Sentence, *, is_correction: bool = False) -> Kind | N
 def _is_decision(text: str, request: str) -> bool:
     """A chore such as "let's run the tests" is done once and need not be remembered, unless it says how."""
     if phrases.CHORE.match(request):
-        return bool(phrases.FIRM.search(request)) or " without " in request
+        return bool(phrases.FIRM.search(phrases.ABOUT_THE_CHORE.sub("", request))) or " without " in request
+    if phrases.OBSERVATION.match(request):
+        text = phrases.OBSERVATION.sub("", request)
     if phrases.FIRM.search(text) or phrases.MANNER.match(request):
         return True
     if phrases.EDIT.match(request) and "can you" not in text:

@@ -9,12 +9,13 @@ from typing import TYPE_CHECKING, NamedTuple
 from turnscope.analysis.instructions.contexts import Context, Contexts
 from turnscope.analysis.instructions.cues import is_reminder
 from turnscope.analysis.instructions.finding import Said, find_instructions, typed_blocks
+from turnscope.analysis.instructions.later_edits import LaterEdits
 from turnscope.analysis.instructions.matching import Overlap, Wording, wording_of
 from turnscope.analysis.instructions.report import Forgot, Held, Instruction, Repeat, Status, Verdict, urgency
 from turnscope.analysis.instructions.run import Run
 from turnscope.analysis.instructions.words import may_be_negated, plain_words
 from turnscope.gc_pause import without_collection
-from turnscope.model.log import Compaction, Log
+from turnscope.model.log import Compaction, Log, clearing_calls
 from turnscope.userdata import store
 from turnscope.userdata.store import InstructionChoice, UserDataError
 
@@ -39,23 +40,17 @@ _REPEAT_OF_DECISION = 0.7
 
 def forgot(timeline: "Timeline") -> Forgot:
     """With the sentences that the user added, and without those that they dismissed."""
-    is_plain_recording = not timeline.simulated and not timeline.own_blocks
-    return forgot_in_run(Run.recorded(timeline.log) if is_plain_recording else Run.of(timeline))
+    return forgot_in_run(Run.of(timeline))
 
 
 def held_under(timeline: "Timeline", recorded: "Timeline") -> Held:
-    """How many of the recorded run's instructions a timeline holds at the end.
-
-    Its own report may have other rows, since a repeated sentence is one row only where it fared the same each time.
-    """
+    """`forgot(timeline).held`, without the search for what the user said again."""
     report = forgot(recorded)
     if timeline is recorded:
         return report.held
     said = [Said(each.text, each.block, each.kind, added=each.added) for each in report.instructions]
     with without_collection():
-        follower = _Follower(Run.of(timeline), said)
-        followed = [follower.follow(each) for each in said if follower.was_sent(each.block)]
-    return replace(report, instructions=followed).held._replace(total=len(said))
+        return replace(report, instructions=_Follower(Run.of(timeline), said).follow_all()).held
 
 
 def follow_instructions(timeline: "Timeline", choices: Sequence[InstructionChoice] = ()) -> Forgot:
@@ -74,10 +69,12 @@ def forgot_in_run(run: Run) -> Forgot:
 def _report(run: Run, choices: Sequence[InstructionChoice]) -> Forgot:
     added = [choice for choice in choices if choice.choice == "added"]
     dismissed = {choice.text for choice in choices if choice.choice == "dismissed"}
-    if run.changes is run.log.changes and not added:
-        instructions = run.log.derived("followed instructions", lambda: _follow_all(run, added), keep=True)
-    else:
-        instructions = _follow_all(run, added)
+    with without_collection():
+        instructions = _recorded_rows(run.log, added)
+        if not run.is_as_logged:
+            rows = {(each.block, each.text) for each in instructions}
+            followed = _with_repeats(_Follower(run, _with_added(run.log, added)).follow_all())
+            instructions = sorted((each for each in followed if (each.block, each.text) in rows), key=urgency)
     detached = [choice.text for choice in added if choice.block is None]
     return Forgot(
         instructions=[each for each in instructions if each.text not in dismissed],
@@ -85,15 +82,20 @@ def _report(run: Run, choices: Sequence[InstructionChoice]) -> Forgot:
         compactions=len(run.compactions),
         instruction_file=run.log.agent.instruction_file,
         notes=tuple(f"Detached, since its message is no longer in the recording: {text}" for text in detached),
+        has_clearings=not run.compactions and bool(clearing_calls(run.changes)),
     )
 
 
-def _follow_all(run: Run, added: Sequence[InstructionChoice]) -> list[Instruction]:
-    with without_collection():
-        said = _with_added(run.log, added)
-        follower = _Follower(run, said)
-        instructions = [follower.follow(each) for each in said if follower.was_sent(each.block)]
-        return sorted(_without_duplicates(_with_repeats(instructions)), key=urgency)
+def _recorded_rows(log: Log, added: Sequence[InstructionChoice]) -> list[Instruction]:
+    """The recorded run decides which sentences get a row, so that every simulation has the same rows."""
+
+    def follow() -> list[Instruction]:
+        followed = _Follower(Run.recorded(log), _with_added(log, added)).follow_all()
+        edits = LaterEdits(log)
+        rows = _without_duplicates(_with_repeats(followed))
+        return sorted((row._replace(later_edit=edits.after_loss_of(row)) for row in rows), key=urgency)
+
+    return follow() if added else log.derived("followed instructions", follow, keep=True)
 
 
 def _with_added(log: Log, added: Sequence[InstructionChoice]) -> list[Said]:
@@ -113,16 +115,20 @@ class _Step(NamedTuple):
 class _Follower:
     def __init__(self, run: Run, said: list[Said]) -> None:
         self._run = run
+        self._said = said
         self._contexts = Contexts(run, followed={each.block for each in said})
         self._typed = typed_blocks(run.log)
         self._checkpoints: dict[int, list[tuple[int, Compaction | None]]] = {}
 
-    def was_sent(self, block: int) -> bool:
+    def follow_all(self) -> list[Instruction]:
+        return [self._follow(each) for each in self._said if self._was_sent(each.block)]
+
+    def _was_sent(self, block: int) -> bool:
         """False for a prompt that the user took back by rewinding, and for one that this timeline never has."""
         forms = self._contexts.forms(block)
         return bool(forms) and (forms[-1].is_full or not forms[-1].routine)
 
-    def follow(self, said: Said) -> Instruction:
+    def _follow(self, said: Said) -> Instruction:
         block = self._contexts.blocks[said.block]
         wording = wording_of(said.text)
         step = _Step(Verdict(0, block.entered, "full"))

@@ -17,7 +17,7 @@ def _at_start(*phrases: str) -> re.Pattern[str]:
 # What comes before the substance of a sentence
 
 FILLER = _at_start(
-    "ok|okay|alright|yes|yeah|yep|sure|great|good|cool|thanks",
+    "ok|okay|alright|yes|yeah|yep|na|sure|great|good|cool|thanks",
     "so|and|but|also|then|now|well|hm+|mh+|oh|ah|btw",
     "first|next|finally|note|important|please|pls|just",
 )
@@ -36,7 +36,7 @@ COMMAND = _at_start(
     "make sure|ensure|keep|remember|prefer|only|stick with|stick to",
     "from now on|going forward",
     "(?:you|we) (?:must|may not|should never|should always|should not)",
-    r"no \w+(?: \w+){0,4}[.!]?$",  # "No emojis."
+    r"no (?!.* (?:applied|found|involved|made|detected)\b)\w+(?: \w+){0,4}[.!]?$",  # "No emojis."
 )
 RULE = _anywhere(
     "never(?! ?mind)|always|must|mustnt|avoid|make sure|ensure|prefer|preferably|remember",
@@ -64,7 +64,7 @@ FIRM = _anywhere(
     "only|instead|rather|keep|stop|ideally|especially|for now|out of scope",
     "should(?! (?:this|it|that|i) )|shouldnt|have to|has to|needs? to",
     r"(?:i|we)(?: \w+)? (?:want|wanna|would like|dont like|decided|agreed|meant)",
-    "id (?:like|love|suggest|say|go)|i suggest|would be (?:great|nice|good|better|cleaner)",
+    "id (?:like|love|suggest|say|go)|i suggest|im (?:fine|ok|okay)|would be (?:great|nice|good|better|cleaner)",
     r"go with|lets (?:do|use|go for) (?!this|that|it)\w+",
     r"(?:leave|left)(?: \w+){1,5} (?:alone|as)",
     "(?:isnt|is not) (?:needed|necessary|required)|(?:is|are) (?:fine|enough|important)",
@@ -101,8 +101,17 @@ CHORE = _at_start(
     "find|search|investigate|debug|analy[sz]e|think|figure|help|do an?",
     "fix|address|tackle|work on|continue|proceed|resume|start|go(?! with)",
     "(?:create|make|open) (?:a |an |the )?(?:new |draft )?(?:branch|pr|pull request|commit|issue)",
+    "abandon|stash|checkout|check out|squash|deploy|release|publish|restart|reinstall",
+    r"(?:put|turn|write)(?: \w+){1,4} (?:in|into|up in|down in) an?(?: \w+){0,2} (?:memo|list|report|file)",
     r"(?:do|implement|add|update) (?:it|this|that|these|those|them|both|all|\d+)",
 )
+ABOUT_THE_CHORE = _anywhere(
+    r"(?:i|we)(?: \w+)? (?:want|wanna|would like|need) (?:to )?(?:run|see|know|check|test|try|understand)",
+    r"(?:where|what|how|whether|which)(?: \w+){0,5} (?:should|needs? to|has to|have to)",
+)
+"""Why a chore is wanted, or what it is to find out. It sounds firm, but decides nothing."""
+OBSERVATION = _at_start("(?:theres|thats|there (?:is|are|was|were)|that (?:is|was)|it was) (?:the )?only")
+ABOUT_THE_PAST = _at_start("did|was|were")
 QUESTION = _at_start(
     "what(?! if| about| i | we )|whats|where|which|who|why|how(?! about)|when (?:is|do|does|did)",
     "is|isnt|are|was|were|does|did|do (?:i|we|you)|has|have (?:we|you)|will|would(?! be)|can i",

@@ -37,6 +37,21 @@ class Repeat(NamedTuple):
     call: int
 
 
+class LaterEdit(NamedTuple):
+    """An edit, made after an instruction was gone, of something that it names."""
+
+    path: str
+    call: int
+    block: int
+    name: str | None = None
+    """The identifier that the instruction and the edit share, where the instruction does not name the file."""
+
+    def __str__(self) -> str:
+        if self.name:
+            return f"After it left, code with {self.name} was edited in {self.path} at call {self.call:,}."
+        return f"After it left, {self.path} was edited at call {self.call:,}."
+
+
 class Instruction(NamedTuple):
     text: str
     """The sentence as typed."""
@@ -51,6 +66,8 @@ class Instruction(NamedTuple):
     """One for each later compaction, and for each other change to what held it."""
     added: bool = False
     said_again: Repeat | None = None
+    later_edit: LaterEdit | None = None
+    """Only in the recorded run, since a simulation does not change what the agent did."""
 
     @property
     def after(self) -> list[Verdict]:
@@ -83,6 +100,7 @@ class Instruction(NamedTuple):
             "status": self.status,
             "since_call": self.turning_point.call if self.turning_point and self.status != "full" else None,
             "said_again": self.said_again._asdict() if self.said_again else None,
+            "later_edit": self.later_edit._asdict() if self.later_edit else None,
         }
 
 
@@ -115,6 +133,8 @@ class Forgot:
     """Where this agent's user writes rules that outlive a compaction, such as CLAUDE.md."""
     notes: tuple[str, ...] = ()
     """What kept the answer from being complete."""
+    has_clearings: bool = False
+    """Whether a run with no compaction had blocks shortened or dropped all the same."""
 
     @property
     def lost(self) -> list[Instruction]:
@@ -143,7 +163,7 @@ class Forgot:
             return "; ".join([f"{len(self.lost):,} of {plural(total, 'instruction')} may be lost", *doubts]) + "."
         if doubts:
             return f"Of {plural(total, 'instruction')}, {' and '.join(doubts)}."
-        if not self.compactions:
+        if not self.compactions and not self.has_clearings:
             return "Nothing was compacted, so no instruction was lost."
         if not total:
             return "No instruction is left on the list." if self.dismissed else "No instruction was found."

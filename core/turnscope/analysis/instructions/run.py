@@ -27,6 +27,8 @@ class Run(NamedTuple):
 
     @classmethod
     def of(cls, timeline: "Timeline") -> "Run":
+        if not timeline.simulated and not timeline.own_blocks:
+            return cls.recorded(timeline.log)
         return cls(
             log=timeline.log,
             changes=timeline.changes,
@@ -36,6 +38,10 @@ class Run(NamedTuple):
             left_out=timeline.left_out,
             simulated=timeline.simulated,
         )
+
+    @property
+    def is_as_logged(self) -> bool:
+        return self.changes is self.log.changes
 
     def text(self, id: int) -> str | None:
         own = id - len(self.log.blocks)

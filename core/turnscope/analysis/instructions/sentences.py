@@ -22,6 +22,7 @@ _MACHINE_LINE = re.compile(
         | \d{4}-\d\d-\d\d | \d\d:\d\d:\d\d | at\ \S+\ \( | File\ " | Traceback
         | (?i:\w*error|\w*exception|fatal|warning|panic|remote|hint|usage|npm\ err!?)(?:\[\w+\])?:
         | (?:ERROR|WARN|INFO|DEBUG|FAIL|FAILED|PASS)\b | \S+\.\w+:\d+ | \S+@\S+.*[%$\#]\s | .*--help"
+        | Please\ make\ sure\ you\ have\ the\ correct\ access\ rights
     )""",
     re.VERBOSE,
 )

@@ -5,6 +5,7 @@ import pytest
 import turnscope
 from support.billed import OUTPUT, READ, WRITE, Billed, working_day
 from support.data import real, shared
+from support.logs import build
 from support.scripted import Script
 from turnscope.analysis.findings import findings
 
@@ -124,3 +125,20 @@ def test_real_rebuilds_rank_first_and_never_exceed_what_was_written():
         assert words in found[0].title
         for rebuild in (finding for finding in found if finding.kind == "cache_rebuild"):
             assert rebuild.cost <= sum(session.log.call(place.call).cache_write for place in rebuild.evidence)
+
+
+@pytest.mark.parametrize(("model", "rewrites"), [("claude-opus-4-5", 0), ("claude-sonnet-4-5", 1)])
+def test_a_prompt_too_short_for_its_model_to_cache_is_no_miss(model, rewrites):
+    out = turnscope.Emitter()
+    out.user([{"type": "text", "text": "Go"}])
+    for prompt, written in ((3_000, 0), (9_000, 9_000)):
+        out.call(model=model, usage={"prompt": prompt, "cacheRead": 0, "cacheWrite": written})
+        out.tool_call("id", "read", {})
+        out.tool_result("id", "word " * 4_800)
+    assert len(turnscope.Session(build(out.take())).bill().spending.rewrites) == rewrites
+
+
+def test_the_short_first_prompt_of_a_real_session_is_no_miss():
+    rewrites = turnscope.open(real("pi/before-compaction.jsonl")).bill().spending.rewrites
+    assert rewrites
+    assert 2 not in [rewrite.call for rewrite in rewrites]

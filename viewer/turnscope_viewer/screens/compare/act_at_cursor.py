@@ -6,8 +6,9 @@ from dataclasses import replace
 from PySide6.QtCore import Qt
 from PySide6.QtWidgets import QInputDialog
 
-from turnscope.simulation.spec import RECORDED, Plan, parse
+from turnscope.simulation.spec import Plan, parse
 from turnscope.simulation.strategy import Strategy
+from turnscope.simulation.terms import RECORDED
 from turnscope_viewer.document.shell import Shell
 from turnscope_viewer.screens.compare.board import BoardEntry
 from turnscope_viewer.screens.compare.screen import CompareScreen

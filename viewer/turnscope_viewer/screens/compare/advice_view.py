@@ -7,8 +7,7 @@ from PySide6.QtWidgets import QApplication, QFrame, QPushButton, QWidget
 
 from turnscope.analysis.advice.ranking import Setting
 from turnscope.analysis.advice.wording import Advice, cost_change
-from turnscope.simulation.spec import RECORDED
-from turnscope.simulation.strategy import Snippet
+from turnscope.simulation.terms import RECORDED, Snippet
 from turnscope.text import plural
 from turnscope_viewer.screens.compare.trigger_curve import TriggerCurve
 from turnscope_viewer.widgets.controls import LinkButton
@@ -77,6 +76,8 @@ def _tried_line(advice: Advice, setting: Setting) -> str:
 
 def _cheapest_tried(advice: Advice) -> str:
     """In place of a curve: the settings that cost least, each with its change in cost."""
+    if advice.recommended is None:
+        return ""
     lines = [
         _tried_line(advice, setting)
         for setting in advice.ranking.settings

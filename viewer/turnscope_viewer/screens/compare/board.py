@@ -13,7 +13,8 @@ from turnscope.model.origin import Origin
 from turnscope.session import Session
 from turnscope.simulation import registry
 from turnscope.simulation.setup import Endpoint
-from turnscope.simulation.spec import RECORDED, Plan, parse
+from turnscope.simulation.spec import Plan, parse
+from turnscope.simulation.terms import RECORDED
 from turnscope.text import first_line
 from turnscope_viewer.document.document import Document
 from turnscope_viewer.screens.compare import jobs

@@ -18,8 +18,9 @@ from PySide6.QtWidgets import (
     QWidget,
 )
 
-from turnscope.simulation.spec import RECORDED, Plan
+from turnscope.simulation.spec import Plan
 from turnscope.simulation.strategy import Strategy
+from turnscope.simulation.terms import RECORDED
 from turnscope_viewer.screens.compare.board import Board, BoardEntry
 from turnscope_viewer.screens.compare.fields import Line, StepForm
 from turnscope_viewer.screens.compare.run_rows import caveats

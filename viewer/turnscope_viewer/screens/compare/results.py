@@ -3,14 +3,15 @@
 from PySide6.QtCore import QPoint, Qt, Signal
 from PySide6.QtWidgets import QCheckBox, QPlainTextEdit, QSizePolicy, QStackedWidget, QWidget
 
-from turnscope.analysis.compare import FIXED_ACTIONS, miss_range
+from turnscope.analysis.compare import OTHER_WORK, WHAT_A_MISS_IS
+from turnscope.analysis.difference import FIXED_ACTIONS, miss_range
 from turnscope.analysis.misses import Miss
 from turnscope.text import plural
 from turnscope_viewer.document.visible import while_visible
 from turnscope_viewer.screens.compare.board import Board, BoardEntry
 from turnscope_viewer.screens.compare.curves import Curves
 from turnscope_viewer.screens.compare.misses import MissesPane
-from turnscope_viewer.screens.compare.run_rows import Row, notes_of
+from turnscope_viewer.screens.compare.run_rows import Row, caveats, notes_of
 from turnscope_viewer.screens.compare.scoreboard import MISSES, Scoreboard
 from turnscope_viewer.screens.compare.states import StatesTable
 from turnscope_viewer.screens.compare.tradeoff import Tradeoff, points_of
@@ -82,11 +83,12 @@ class Results(QWidget):
             LinkButton(f"Open in {view.title()}", lambda view=view: self.opened.emit(self.board.chosen, view, 0, 0))  # type: ignore[misc]
             for view in ("replay", "diff")
         ]
-        self.caution = Label(tone="muted", font="small", elide=True)
-        foot = row(self.caution, None, *links, spacing=12)
-        foot.setContentsMargins(9, 0, 6, 2)
+        self.caution = Label(tone="muted", font="small", wrap=True)
+        foot = row(self.caution, *links, spacing=12)
+        foot.setStretch(0, 1)
+        foot.setContentsMargins(9, 0, 6, 0)
         scores.body.addLayout(foot)
-        scores.body.setSpacing(3)
+        scores.body.setSpacing(0)
         self._stack = QStackedWidget()
         for pane in (self.states, self.misses, self.notes):
             self._stack.addWidget(pane)
@@ -143,10 +145,22 @@ class Results(QWidget):
             self._sizes.set_hint("Scoring…")
         else:
             self._sizes.set_hint("This recording holds no call to a model, so there is nothing to score.")
-        cautions = [FIXED_ACTIONS] if self.board.specs else []
-        if any(not each.run.has_facts for each in rows if each.run.recorded):
-            cautions.append("No miss can be seen: see Notes.")
-        self.caution.setText(" ".join([*cautions, "Cost is modelled."]))
+        self._show_cautions()
+
+    def _show_cautions(self) -> None:
+        runs = [each.run for each in self._rows]
+        recordings = [run for run in runs if run.recorded]
+        cautions = []
+        if len(runs) < len(self.board.entries):
+            cautions.append("Scoring…")
+        if len(recordings) > 1:
+            cautions.append(OTHER_WORK)
+        cautions.append(WHAT_A_MISS_IS if all(run.has_facts for run in recordings) else "No miss can be seen.")
+        if self.board.specs:
+            cautions.append(FIXED_ACTIONS)
+        if any(caveats(run) for run in runs):
+            cautions.append("* See Notes.")
+        self.caution.setText(" ".join(cautions))
 
     def _show_chosen(self) -> None:
         chosen = self._chosen
@@ -167,6 +181,8 @@ class Results(QWidget):
             shown = len(self.states.states.ids)
             entered = self.states.states.entered
             count = plural(entered, "block") if shown == entered else f"{shown:,} of {plural(entered, 'block')} differ"
+            if not self._own:
+                count = ""
             self._details.set_title(f"At call {call:,}" if call <= calls else "After the last call", count)
         elif tab == "misses":
             run = self.board.chosen.run

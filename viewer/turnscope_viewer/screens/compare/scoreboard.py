@@ -28,7 +28,8 @@ _MEANINGS = (
     "The share of that which the prompt cache would serve.",
     "Modelled, for input only. It counts the cache, re-reading, and the requests to a summariser or a pruner.",
     "The part of the input cost that pays for fetching again what the strategy hid.",
-    "The change in cost. One that is smaller than the cost model's error is a tie.",
+    "The change in cost. One that is smaller than the cost model's error is a tie. "
+    "Another recording did other work, so it gets only the ratio of its cost to the first one's.",
     "Named passes, and calls at which something was cleared outside one.",
     "Calls whose context is over the limit.",
     "Calls that use a fact, or edit a line, that their context lacks. With an opaque summary it is a range.",
@@ -100,9 +101,9 @@ class _Scores(QAbstractTableModel):
         if not row.run.scores:
             return "error"
         if column == AGAINST and (difference := self.comparison.difference(row.run)):
-            if difference.tie:
-                return "muted"
-            return "good" if difference.share < 0 else "error"
+            if difference.is_saving:
+                return "good"
+            return "error" if difference.is_loss else "muted"
         return "error" if column == OVER and row.run.scores.calls_over_limit else "text"
 
 

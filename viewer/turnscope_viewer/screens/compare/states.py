@@ -8,6 +8,7 @@ from PySide6.QtCore import QAbstractTableModel, QModelIndex, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QResizeEvent
 from PySide6.QtWidgets import QHeaderView, QStyle, QStyledItemDelegate, QStyleOptionViewItem
 
+from turnscope.analysis.compare import WHAT_A_MISS_IS
 from turnscope.events.terms import STATES
 from turnscope.model.timeline import Snapshot
 from turnscope.text import first_line, short_number
@@ -70,12 +71,14 @@ class _States(QAbstractTableModel):
             return int(coming[0])
         return int(found[-1]) if len(found) else None
 
-    def remark(self, index: Index) -> str:
+    def remark(self, index: Index, *, short: bool = False) -> str:
+        """Such as "missed at 41". A question mark says that an opaque summary may have held the fact."""
         misses = self.rows[index.column() - 1].run.misses
         at = self.miss(index)
         if misses is None or at is None:
             return ""
-        return f"{'missed' if misses.certain[at] else 'missed?'} at {misses.calls[at]}"
+        place = f"at {misses.calls[at]}" if misses.certain[at] else f"at {misses.calls[at]}?"
+        return place if short else f"missed {place}"
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.ids)
@@ -101,6 +104,8 @@ class _States(QAbstractTableModel):
             return tooltip("A recorded summary, which a simulation leaves out.")
         change = entry.change
         why = [f"Since call {change.call}: {change.reason} ({change.basis})", change.text or ""] if change else []
+        if remark := self.remark(index):
+            why.insert(0, f"{remark.capitalize()}\n{WHAT_A_MISS_IS}")
         return tooltip("\n".join(why).strip(), f"{entry.state}, size {short_number(entry.size)}")
 
 
@@ -119,7 +124,7 @@ class _Cells(QStyledItemDelegate):
             box.setLeft(paint_pill(painter, box.left() + px(4), box.center().y(), state, state).right() + px(6))
             remark = model.remark(index)
             if theme.metrics("small").horizontalAdvance(remark) > box.width():
-                remark = remark.replace("missed", "miss").replace(" at", "")
+                remark = model.remark(index, short=True)
             paint_text(painter, box, remark, "error", "small")
         else:
             paint_text(painter, box.adjusted(px(12), 0, 0, 0), "not in this run", "faint", "small")

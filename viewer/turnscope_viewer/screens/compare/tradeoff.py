@@ -8,7 +8,8 @@ from PySide6.QtCore import QLineF, QPointF, QRectF, Qt, Signal
 from PySide6.QtGui import QMouseEvent, QPainter, QPaintEvent, QPen
 from PySide6.QtWidgets import QToolTip, QWidget
 
-from turnscope.analysis.compare import miss_range
+from turnscope.analysis.compare import cost_title
+from turnscope.analysis.difference import miss_range
 from turnscope.analysis.ticks import ticks
 from turnscope.sizing.prices import CostUnit, money
 from turnscope.text import first_line
@@ -17,6 +18,11 @@ from turnscope_viewer.widgets.chart import round_number
 from turnscope_viewer.widgets.paint import CENTER, RIGHT, paint_text
 from turnscope_viewer.widgets.text import tooltip
 from turnscope_viewer.widgets.theme import theme
+
+_MARGIN = 0.25
+"""The axis of cost spans only the points, and this share of their spread on each side."""
+_NARROWEST_SPREAD = 0.2
+"""As a share of the highest cost, so that runs which tie do not look far apart."""
 
 
 class Point(NamedTuple):
@@ -51,16 +57,18 @@ class Tradeoff(QWidget):
         self.points: Sequence[Point] = ()
         self._unit: CostUnit = "usd"
         self._chosen = -1
-        self._max_cost = 1.0
+        self._costs = (0.0, 1.0)
         self._max_misses = 1.0
         self.setAccessibleName("Plot of cost against misses")
         self.setMouseTracking(True)
         self.setMinimumSize(200, 90)
 
     def set_points(self, points: Sequence[Point], unit: CostUnit) -> None:
-        cost = max((point.cost for point in points), default=0)
+        cheapest = min((point.cost for point in points), default=0)
+        dearest = max((point.cost for point in points), default=0)
         misses = max((point.misses[1] for point in points), default=0)
-        self._max_cost = cost * 1.12 or 1
+        margin = max(dearest - cheapest, dearest * _NARROWEST_SPREAD) * _MARGIN
+        self._costs = (max(cheapest - margin, 0), (dearest + margin) or 1)
         self._max_misses = max(misses, 1) * 1.15
         self.points = points
         self._unit = unit
@@ -78,8 +86,9 @@ class Tradeoff(QWidget):
 
     def place(self, cost: float, misses: float) -> QPointF:
         plot = self.plot
+        lowest, highest = self._costs
         return QPointF(
-            plot.left() + cost / self._max_cost * plot.width(),
+            plot.left() + (cost - lowest) / (highest - lowest) * plot.width(),
             plot.bottom() - misses / self._max_misses * plot.height(),
         )
 
@@ -103,8 +112,8 @@ class Tradeoff(QWidget):
             paint_text(painter, box, round_number(value), "muted", "small", RIGHT)
         painter.fillRect(QRectF(plot.left(), plot.top(), 1, plot.height()), theme.color("faint"))
         below = QRectF(0, self.height() - px(18), self.width() - px(8), px(18))
-        room = paint_text(painter, below, "input cost" if self._unit == "usd" else self._unit, "muted", "small", RIGHT)
-        for value in ticks(0, self._max_cost, max(plot.width() / px(60), 2), whole=False):
+        room = paint_text(painter, below, cost_title({self._unit}).lower(), "muted", "small", RIGHT)
+        for value in ticks(*self._costs, max(plot.width() / px(60), 2), whole=False):
             x = self.place(value, 0).x()
             text = f"${value:,.6g}" if self._unit == "usd" else round_number(value)
             if x + px(24) < below.right() - room:
@@ -127,38 +136,58 @@ class Tradeoff(QWidget):
             painter.drawEllipse(high, radius + 3, radius + 3)
 
     def _paint_labels(self, painter: QPainter) -> None:
-        """Where room is short a label is cut, or left out. The colour and the tooltip still name the point."""
-        px = theme.px
-
-        def spot(point: Point, radius: int) -> QRectF:
-            centre = self.place(point.cost, point.misses[1])
-            return QRectF(centre.x() - radius, centre.y() - radius, 2 * radius, 2 * radius)
-
-        taken = [spot(point, px(6)) for point in self.points]
-        for point in self.points:
-            centre = self.place(point.cost, point.misses[1])
-            places = self._label_places(point.name, centre)
-            free = [(text, box) for text, box in places if not any(map(box.intersects, taken))]
-            if not free:
-                continue
-            text, box = free[0]
-            taken.append(box)
-            if abs(box.center().y() - centre.y()) > px(9):
+        for point, text, box in self.labels():
+            centre = self._centre(point)
+            nearest = QPointF(min(max(centre.x(), box.left() - 2), box.right()), box.center().y())
+            if abs(nearest.y() - centre.y()) > theme.px(9):
                 painter.setPen(QPen(theme.color(point.tone, 0.5), 1))
-                painter.drawLine(centre, QPointF(min(max(centre.x(), box.left() - 2), box.right()), box.center().y()))
+                painter.drawLine(centre, nearest)
             paint_text(painter, box, text, point.tone, "small")
 
-    def _label_places(self, label: str, centre: QPointF) -> Iterator[tuple[str, QRectF]]:
-        """The texts and boxes that a label could take, the best first."""
+    def labels(self) -> list[tuple[Point, str, QRectF]]:
+        """Each clear of the others and of the points, and where there is room of their ranges too.
+
+        Where room is short a label is cut, or left out. The colour and the tooltip still name the point.
+        """
+        from_the_top = sorted(self.points, key=lambda point: -point.misses[1])
+        layouts = [self._lay_out(order) for order in (self.points, from_the_top, from_the_top[::-1])]
+        return max(layouts, key=lambda labels: (len(labels), sum(len(text) for _, text, _ in labels)))
+
+    def _lay_out(self, points: Sequence[Point]) -> list[tuple[Point, str, QRectF]]:
+        """Each label in turn takes the best place that is still free."""
         px = theme.px
-        height = theme.px(14)
+        taken = []
+        ranges = []
+        for point in points:
+            centre = self._centre(point)
+            low_end = self.place(point.cost, point.misses[0])
+            taken.append(QRectF(centre, centre).adjusted(-px(7), -px(7), px(7), px(7)))
+            ranges.append(QRectF(centre, low_end).adjusted(-px(3), 0, px(3), 1))
+        labels = []
+        for point in points:
+            places = self._label_places(point.name, self._centre(point))
+            free = [(text, box) for text, box in places if not any(map(box.intersects, taken))]
+            clear_of_ranges = [(text, box) for text, box in free if not any(map(box.intersects, ranges))]
+            if free:
+                text, box = (clear_of_ranges or free)[0]
+                taken.append(box.adjusted(-px(6), 0, px(6), 0))
+                labels.append((point, text, box))
+        return labels
+
+    def _centre(self, point: Point) -> QPointF:
+        return self.place(point.cost, point.misses[1])
+
+    def _label_places(self, label: str, centre: QPointF) -> Iterator[tuple[str, QRectF]]:
+        """The texts and boxes that a label could take, the best first: beside the point, then lines away from it."""
+        px = theme.px
+        height = px(14)
         bounds = self.plot.adjusted(2, -px(4), px(10), 0)
         top = min(centre.y() - height / 2, bounds.bottom() - height)
-        for steps, letters in product(((0, -1, 1), (-2, 2, -3, -4)), (30, 18, 11)):
+        for lines_away, letters in product(((0, -1, 1), (-2, 2, -3, 3, -4)), (30, 18, 11)):
             text = first_line(label, letters)
             width = theme.metrics("small").horizontalAdvance(text) + 2
-            for step, x in product(steps, (centre.x() + px(11), centre.x() - px(11) - width)):
-                if bounds.contains(box := QRectF(x, top + step * height, width, height)):
+            for line, x in product(lines_away, (centre.x() + px(11), centre.x() - px(11) - width)):
+                if bounds.contains(box := QRectF(x, top + line * height, width, height)):
                     yield text, box
 
     def _figures(self, point: Point) -> str:
@@ -166,7 +195,7 @@ class Tradeoff(QWidget):
 
     def _near(self, position: QPointF) -> Point | None:
         def distance(point: Point) -> float:
-            return QLineF(self.place(point.cost, point.misses[1]), position).length()
+            return QLineF(self._centre(point), position).length()
 
         nearest = min(self.points, key=distance, default=None)
         return nearest if nearest and distance(nearest) <= theme.px(12) else None

@@ -105,14 +105,19 @@ class TriggerCurve(QWidget):
             text = dollars if self._in_dollars else round_number(cost)
             paint_text(painter, QRectF(0, y - px(8), plot.left() - px(7), px(16)), text, "muted", "small", RIGHT)
         free_from = 0.0
-        for trigger in (thousands * 1000 for thousands in _TRIGGER_LABELS):
+        for trigger in self._labelled_triggers():
             x = self.place(trigger, 0).x()
-            if self._triggers[0] <= trigger <= self._triggers[1] and x >= free_from:
+            if x >= free_from:
                 box = QRectF(x - px(20), plot.bottom() + px(5), px(40), px(16))
                 paint_text(painter, box, round_number(trigger), "muted", "small", CENTER)
                 free_from = x + px(52)
         caption = QRectF(0, self.height() - px(16), self.width(), px(16))
         paint_text(painter, caption, _CAPTION, "muted", "small", CENTER)
+
+    def _labelled_triggers(self) -> list[float]:
+        lowest, highest = self._triggers
+        usual: list[float] = [each * 1000 for each in _TRIGGER_LABELS if lowest <= each * 1000 <= highest]
+        return usual if len(usual) > 2 else list(ticks(lowest, highest, 4))
 
     def _paint_curve(self, painter: QPainter) -> None:
         likely = [self.place(each.option.trigger, each.cost) for each in self._settings]
@@ -133,7 +138,7 @@ class TriggerCurve(QWidget):
         recorded = self.place(self._recorded_trigger or self._triggers[1], self._recorded_cost)
         if self._recorded_trigger:
             self._paint_dot(painter, recorded, "text")
-        self._paint_label(painter, recorded, "as recorded", "text", above=True)
+        self._paint_label(painter, recorded, "as recorded", "text", above=self._is_clear_above(recorded))
         if advised := self._advised:
             centre = self.place(advised.option.trigger, advised.cost)
             self._paint_dot(painter, centre, "good")
@@ -145,6 +150,14 @@ class TriggerCurve(QWidget):
             painter.setPen(QPen(theme.color(tone, 1 if self.hasFocus() else 0.5), 1.4))
             painter.setBrush(Qt.BrushStyle.NoBrush)
             painter.drawEllipse(centre, theme.px(8), theme.px(8))
+
+    def _is_clear_above(self, centre: QPointF) -> bool:
+        """Whether a label above this point crosses the curve less often than one below it."""
+        curve = [self.place(each.option.trigger, each.cost) for each in self._settings]
+        heights = [centre.y() - point.y() for point in curve if abs(point.x() - centre.x()) < theme.px(80)]
+        above = sum(theme.px(7) < height < theme.px(28) for height in heights)
+        below = sum(theme.px(7) < -height < theme.px(28) for height in heights)
+        return above <= below
 
     def _paint_dot(self, painter: QPainter, centre: QPointF, tone: str) -> None:
         painter.setPen(Qt.PenStyle.NoPen)

@@ -9,10 +9,10 @@ from PySide6.QtWidgets import QComboBox, QDialog, QFileDialog, QProgressBar, QPu
 
 from turnscope.analysis.advice.ranking import DEFAULT_BUDGET, Setting
 from turnscope.analysis.advice.wording import IN_SAMPLE, Advice, cost_change
-from turnscope.analysis.compare import miss_range
+from turnscope.analysis.difference import miss_range
 from turnscope.model.origin import Origin
 from turnscope.session import Session
-from turnscope.simulation.spec import RECORDED
+from turnscope.simulation.terms import RECORDED
 from turnscope.sizing.prices import money
 from turnscope.text import plural
 from turnscope.tuning.results import Tuning

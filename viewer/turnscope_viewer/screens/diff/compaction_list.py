@@ -28,6 +28,8 @@ class Mark(NamedTuple):
     @property
     def title(self) -> str:
         name = self.compaction.name if self.compaction else "clearing"
+        if self.compaction and name == "compaction" and self.compaction.automatic is not None:
+            name = "automatic" if self.compaction.automatic else "manual"
         return f"Call {self.call} · {name}" if self.call <= self.timeline.calls else f"After the last call · {name}"
 
     @property

@@ -107,7 +107,9 @@ class LostPanel(Panel):
         self._shown = group
         self._document.jobs.cancel(self)
         self.items.set_rows([])
-        if group is None or group.error:
+        if not any(mark.compaction for mark in self._marks.marks.rows):
+            self.table.hint = "There is no compaction whose losses could be listed."
+        elif group is None or group.error:
             self.table.hint = "Choose a compaction to see the instructions, messages and facts that it lost."
         else:
             self.table.hint = "Looking…"

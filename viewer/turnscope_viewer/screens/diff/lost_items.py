@@ -82,7 +82,7 @@ def _item(lost: Lost, mono: bool = True) -> Item:
     tone = "error" if lost.missed else "text"
     if lost.unknown:
         tip.append("Unknown: a summary whose text is not recorded may still hold it.")
-        text = f"{text} (unknown)"
+        text = f"{text} (may be in the summary)"
         tone = "muted"
     if lost.needed_call:
         tip.append(f"Call {lost.needed_call} used it, {'and had no copy' if lost.missed else 'after it came back'}.")
@@ -112,11 +112,11 @@ def items_of(found: Losses) -> Iterator[Item]:
         "Instructions that may be lost": instructions("lost"),
         "Instructions that are unclear": instructions("unclear"),
         "Instructions in unrecorded text": instructions("unknown"),
-        "Instructions that the summary kept": instructions("kept"),
         "Needed while gone": [_item(fact) for fact in found.facts if fact.missed],
         "Files read again": [_reread_item(read) for read in found.rereads],
         "Your messages": [_item(message, mono=False) for message in found.messages],
         "Used once it was back": [_item(fact) for fact in found.facts if fact.needed_call and not fact.missed],
+        "Instructions still in the context": instructions("kept"),
     }
     for title, items in groups.items():
         if items:
@@ -124,7 +124,6 @@ def items_of(found: Losses) -> Iterator[Item]:
             yield from items
     if others := [_item(fact) for fact in found.facts if not fact.needed_call]:
         total = len(others) + found.fact_count - len(found.facts)
-        yield Item(
-            f"Other names (first {len(others):,} of {total:,})" if total > len(others) else f"Other names · {total:,}"
-        )
+        count = f"first {len(others):,} of {total:,}" if total > len(others) else f"{total:,}"
+        yield Item(f"Names that no later call used · {count}")
         yield from others

@@ -85,7 +85,8 @@ class DiffScreen(QWidget):
         previous = behind[-1] if behind else cursor
         same_place = (previous.call, previous.spec) == (cursor.call, cursor.spec)
         only_switched = same_place and previous.view != cursor.view
-        marks = [mark for mark in marks_of(document.recorded, document.timeline) if mark.compaction]
+        all_marks = marks_of(document.recorded, document.timeline)
+        marks = [mark for mark in all_marks if mark.compaction] or all_marks
         if marks and (only_switched or cursor.call == 1):
             own = [mark for mark in marks if mark.timeline is document.timeline] or marks
             mark = min(own, key=lambda mark: abs(mark.call - cursor.call))
@@ -204,6 +205,8 @@ class DiffScreen(QWidget):
         if self._diff:
             block = self.document.cursor.block
             self.texts.show_block(self._diff, block or heaviest_change(self._diff), self.lost.instruction_in(block))
+            if not block and heaviest_change(self._diff):
+                self.texts.before.subtitle.setText(f"{self.texts.before.subtitle.text()} · the largest change")
 
 
 def _details_of(group: Compaction) -> list[str]:

@@ -1,6 +1,7 @@
 """The heading of one side of the diff, where its timeline and its call are chosen."""
 
 from PySide6.QtCore import QSignalBlocker, Signal
+from PySide6.QtGui import QValidator
 from PySide6.QtWidgets import QAbstractSpinBox, QSpinBox, QWidget
 
 from turnscope.model.timeline import Snapshot
@@ -11,13 +12,29 @@ from turnscope_viewer.widgets.panel import row
 from turnscope_viewer.widgets.text import Label, tooltip
 
 
+class _CallBox(QSpinBox):
+    """A compaction after the last call shows at that call's number plus 1, which is no call."""
+
+    last = 0
+
+    def textFromValue(self, value: int) -> str:
+        return "the end" if value > self.last else f"call {value}"
+
+    def valueFromText(self, text: str) -> int:
+        digits = "".join(filter(str.isdecimal, text))
+        return min(int(digits), self.maximum()) if digits else self.value()
+
+    def validate(self, text: str, position: int) -> tuple[QValidator.State, str, int]:
+        return QValidator.State.Acceptable, text, position
+
+
 class SideHeading(QWidget):
     call_chosen = Signal(int)
 
     def __init__(self, title: str, *extras: QWidget) -> None:
         super().__init__()
         self.timelines = TimelineBox(f"{title}: timeline")
-        self.call = QSpinBox(prefix="call ")
+        self.call = _CallBox()
         self.call.setKeyboardTracking(False)
         self.call.setAccessibleName(f"{title}: call")
         self.call.setButtonSymbols(QAbstractSpinBox.ButtonSymbols.NoButtons)
@@ -31,6 +48,7 @@ class SideHeading(QWidget):
         timeline = snapshot.timeline
         self.timelines.show_spec(spec)
         with QSignalBlocker(self.call):
+            self.call.last = timeline.calls
             self.call.setRange(min(snapshot.call, 1), max(timeline.calls, snapshot.call))
             self.call.setValue(snapshot.call)
         basis = "simulated" if timeline.simulated else timeline.basis(max(snapshot.call, 1))

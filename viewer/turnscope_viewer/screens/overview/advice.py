@@ -32,12 +32,13 @@ class Card(Panel):
         self._dialog: TuneDialog | None = None
         self.view = AdviceView()
         self._step = LinkButton("Step through it", self._step_through)
-        check = LinkButton("Check on this project's sessions", self._check_project)
-        check.setToolTip(tooltip("Those in the library, and those in this recording's folder."))
+        self._check = LinkButton("Check on this project's sessions", self._check_project)
+        about = "Those in the library, and those in this recording's folder. It also tries caps on tool output."
+        self._check.setToolTip(tooltip(about))
         layout = column(spacing=6)
         layout.setContentsMargins(9, 0, 9, 5)
         layout.addWidget(self.view, 1)
-        layout.addLayout(row(self._step, check, None, spacing=18))
+        layout.addLayout(row(self._step, self._check, None, spacing=18))
         self.body.addLayout(layout)
         self.set_hint("Trying this agent's settings…")
         self.view.chosen_changed.connect(lambda: self._step.setVisible(self.view.chosen is not None))
@@ -50,6 +51,7 @@ class Card(Panel):
     def _show(self, advice: Advice) -> None:
         self.view.set_advice(advice)
         self.set_hint("")
+        self._check.setVisible(advice.has_settings)
         self.subtitle.setToolTip(tooltip("\n".join(advice.notes)))
         if advice.setting is None:
             self.figure_changed.emit("", "", "")

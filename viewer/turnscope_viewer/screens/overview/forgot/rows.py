@@ -137,6 +137,8 @@ def evidence_lines(instruction: Instruction) -> list[str]:
     if instruction.status in ("gone", "unknown") and instruction.turning_point:
         verdicts = verdicts[: verdicts.index(instruction.turning_point) + 1]
     lines = [line for line in map(_tell, verdicts[-_VERDICTS_TOLD:]) if line]
+    if instruction.later_edit:
+        lines.append(str(instruction.later_edit))
     if repeat := instruction.said_again:
         lines.append(f"After it left, you said “{first_line(repeat.text, 220)}”")
     return lines or ["The model could see your message to the end."]
@@ -155,6 +157,8 @@ class Evidence(QFrame):
         links = [link(f"Your message, call {instruction.call:,}", "replay", instruction.call, instruction.block)]
         if verdict := instruction.turning_point:
             links.append(link(f"Diff at call {verdict.call:,}", "diff", verdict.call, instruction.block))
+        if edit := instruction.later_edit:
+            links.append(link(f"The edit, call {edit.call:,}", "replay", edit.call, edit.block))
         if repeat := instruction.said_again:
             links.append(link(f"Said again, call {repeat.call:,}", "replay", repeat.call, repeat.block))
         last_line = row(*links, None, LinkButton("Restore" if chosen.dismissed else "Dismiss", dismiss), spacing=18)
