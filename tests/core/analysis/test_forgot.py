@@ -216,7 +216,9 @@ def test_the_labelled_instructions_of_real_sessions():
         assert right >= least * labelled
 
 
-@pytest.mark.parametrize("spec", ["none", "window(blocks=2)", "claude_code(trigger=167000)"])
+@pytest.mark.parametrize(
+    "spec", ["none", "window(blocks=2)", "claude_code(trigger=167000)", "recorded+mask", "truncate"]
+)
 def test_a_strategy_has_the_recorded_rows_and_the_figure_that_compare_gives(spec):
     session = turnscope.open(CLAUDE_SAMPLE)
     report = session.forgot(spec)

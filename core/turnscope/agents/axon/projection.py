@@ -37,6 +37,7 @@ Order = tuple[float, int]
 """A message's place in the prompt, then a tie-breaker."""
 
 _BEFORE_ALL: Order = (float("-inf"), 0)
+_USUAL_MOVE = 8
 
 _GO_WHITE_SPACE = "".join(char for char in map(chr, range(0x3001)) if char.isspace() and char not in "\x1c\x1d\x1e\x1f")
 _SPLIT_BYTE = re.compile("[\udc80-\udcff]")
@@ -172,9 +173,7 @@ class Projection(Generic[M]):
         active = self.active
         edge = active[-self.window].order if 0 < self.window < len(active) else _BEFORE_ALL
         if edge != self._edge:
-            low, high = sorted((edge, self._edge))
-            crossed_edge = active[bisect_left(active, low, key=_order) : bisect_left(active, high, key=_order)]
-            touched.update(crossed_edge)
+            touched.update(self._between(min(edge, self._edge), max(edge, self._edge)))
         protected = [messages[-1] for messages in self._active_by_role.values() if messages]
         protection_changed = set(protected).symmetric_difference(self.protected)
         touched.update(message for message in protection_changed if message.order < edge)
@@ -185,6 +184,14 @@ class Projection(Generic[M]):
             self._track_collapsed_calls(caller)  # This adds their results to `touched`.
         self._touched = set()
         return sorted(touched, key=_order)
+
+    def _between(self, low: Order, high: Order) -> list[M]:
+        """The active messages from `low` up to `high`. The edge mostly moves by a few, so the search starts near it."""
+        active = self.active
+        near = max(len(active) - max(self.window, 0) - _USUAL_MOVE, 0)
+        start = near if near and active[near].order < low else 0
+        first = bisect_left(active, low, start, key=_order)
+        return active[first : bisect_left(active, high, first, key=_order)]
 
     def outside(self, message: M) -> bool:
         """Whether a message is active, older than the window, and not exempt from ageing."""

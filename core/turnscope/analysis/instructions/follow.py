@@ -44,13 +44,13 @@ def forgot(timeline: "Timeline") -> Forgot:
 
 
 def held_under(timeline: "Timeline", recorded: "Timeline") -> Held:
-    """`forgot(timeline).held`, without the search for what the user said again."""
+    """`forgot(timeline).held`, without the history of each instruction where its end is plain."""
     report = forgot(recorded)
     if timeline is recorded:
         return report.held
     said = [Said(each.text, each.block, each.kind, added=each.added) for each in report.instructions]
     with without_collection():
-        return replace(report, instructions=_Follower(Run.of(timeline), said).follow_all()).held
+        return Held.of(_Follower(Run.of(timeline), said).final_statuses())
 
 
 def follow_instructions(timeline: "Timeline", choices: Sequence[InstructionChoice] = ()) -> Forgot:
@@ -122,6 +122,18 @@ class _Follower:
 
     def follow_all(self) -> list[Instruction]:
         return [self._follow(each) for each in self._said if self._was_sent(each.block)]
+
+    def final_statuses(self) -> list[Status]:
+        return [self._final_status(each) for each in self._said if self._was_sent(each.block)]
+
+    def _final_status(self, said: Said) -> Status:
+        """One that ends in full, or with no summary to hold it, ends so whatever came before."""
+        call, compaction = self._checkpoints_of(said.block)[-1]
+        as_typed = _Step(Verdict(0, call, "full"))
+        status = self._judge(wording_of(said.text), said.block, call, compaction, as_typed).verdict.status
+        if status == "full" or (status == "gone" and not self._contexts.at(call, compaction).summaries):
+            return status
+        return self._follow(said).status
 
     def _was_sent(self, block: int) -> bool:
         """False for a prompt that the user took back by rewinding, and for one that this timeline never has."""

@@ -118,6 +118,11 @@ class Held(NamedTuple):
     high: int
     total: int
 
+    @classmethod
+    def of(cls, statuses: list[Status]) -> "Held":
+        low = sum(status in HELD for status in statuses)
+        return cls(low=low, high=len(statuses) - statuses.count("gone"), total=len(statuses))
+
     def __str__(self) -> str:
         count = f"{self.low:,}" if self.low == self.high else f"{self.low:,} to {self.high:,}"
         return f"{count} of {self.total:,}"
@@ -147,9 +152,7 @@ class Forgot:
 
     @property
     def held(self) -> Held:
-        statuses = [instruction.status for instruction in self.instructions]
-        low = sum(status in HELD for status in statuses)
-        return Held(low=low, high=len(statuses) - statuses.count("gone"), total=len(statuses))
+        return Held.of([instruction.status for instruction in self.instructions])
 
     @property
     def headline(self) -> str:
