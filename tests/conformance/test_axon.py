@@ -67,14 +67,17 @@ class Scripted:
 def run_axon(case, session, at_the_end, model=None):
     """Runs `recorded+axon`, with its pruner held back and handed to `at_the_end` at the last call."""
 
+    pruner = None
+
     class Held(Axon):
         def before_call(self, context):
-            if self._pruner is None:
-                self._pruner = self.start(context)
-                self._pruner.view.projection.window = case["window_blocks"]
-            self._pruner.follow()
+            nonlocal pruner
+            if pruner is None:
+                pruner = self.start(context)
+                pruner.view.projection.window = case["window_blocks"]
+            pruner.follow()
             if context.call == len(context.log.calls):
-                at_the_end(self._pruner)
+                at_the_end(pruner)
 
     strategy = Held(floor=max(case.get("floor_tokens", 0), 0), growth=max(case.get("growth_tokens", 0), 0))
     return simulate(session.recorded, Plan(True, (strategy,)), model=model)

@@ -19,6 +19,7 @@ _UNCLAIMED = {
     "folder": "is a folder, but not the folder of one recording",
     "sqlite": "is an SQLite database, but not one that any reader knows",
     "zip": "is a zip archive, but not one that any reader knows",
+    "batches": "is a binary file of OpenTelemetry's Collector, which only the format otel reads",
 }
 
 

@@ -89,5 +89,5 @@ def describe(block: Block, text: str | None, *, streamed: bool = False) -> str |
     block.bytes = byte_length(text)
     block.chars = len(text)
     if block.kind != "tool_call" or not block.preview:
-        block.preview = first_words(text) if block.prompt else first_line(text)
+        block.preview = first_words(block.user_words or text) if block.prompt else first_line(text)
     return text

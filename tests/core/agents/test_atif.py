@@ -92,6 +92,7 @@ def test_a_continued_run_is_one_session_and_each_file_counts_alone(run, tmp_path
     assert sent_texts(whole.recorded) == sent_texts(second.recorded) == left
     assert first.log.text(first.log.compactions[0].summary) == NOTES
     assert [(request.purpose, request.prompt) for request in whole.log.side_requests] == [("summary", 250)]
+    assert [session.bill().at_least for session in (whole, first)] == [False, True]
 
 
 def test_missing_files_are_named_and_noticed_when_they_come(run):
@@ -100,7 +101,8 @@ def test_missing_files_are_named_and_noticed_when_they_come(run):
     of_file = Follower(Origin(run / "trajectory.json"))
     log = of_file.refresh().log
     assert ["summarization-1.json" in log.notices[0].message, "cont-1.json" in log.notices[1].message] == [True, True]
-    assert (len(log.compactions), log.side_requests, of_file.watch.has_changed()) == (1, [], False)
+    assert (len(log.compactions), of_file.watch.has_changed()) == (1, False)
+    assert [(request.purpose, request.prompt) for request in log.side_requests] == [("rest of the run", None)]
     assert turnscope.open(run / "trajectory.json").bill().estimated > 0
     follower = Follower(Origin(run))
     assert figures(follower.refresh(), "calls") == (2,)

@@ -99,6 +99,7 @@ def test_what_was_sent_is_in_the_prompt_and_what_was_typed_is_the_users(tmp_path
         reply("Done."),
     ]
     session = open_records(tmp_path, session_of(*events))
+    assert session.log.block(1).preview == "Paint it."
     assert sent_texts(session.recorded, 1) == ["Be brief.", "<time/>\nPaint it."]
     assert sent_texts(session.recorded, 2)[0] == "Be briefer."
     assert sent_texts(session.recorded, 2)[3:] == ["User responded: Green", "<skill-context>", "Go on."]

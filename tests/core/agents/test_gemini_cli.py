@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+import turnscope
 from support.checks import sent_texts
 from support.data import shared, write_lines
 from support.formats import assert_pieces_equal_whole, figures, open_records, states
@@ -82,6 +83,14 @@ def test_a_resume_changes_nothing(opened, chat):
     chat.reply("Done.", 4100)
     session = opened(chat)
     assert (figures(session, *COUNTS), list(session.log.changes)) == ((3, 5, 0, 0), [])
+
+
+def test_results_that_a_resume_doubled_are_no_part_of_a_compaction_before_the_next_call():
+    path = shared("more-recordings/gemini-cli/session-0.61-compressed.jsonl")
+    session = turnscope.open(path, index=False)
+    summarized = [change.block for change in session.log.changes if change.state == "summarized"]
+    assert len(summarized) == 19
+    assert sum(map(session.recorded.block_size, summarized)) == pytest.approx(28_059 - 8137, rel=0.01)
 
 
 @pytest.mark.parametrize("how", ["rewind", "cancel"])

@@ -122,7 +122,7 @@ def test_pooled_messages_and_an_edit(tmp_path):
     edit = {"event": "compaction", "type": "edit", "span_id": "main", "tokens_before": 900, "tokens_after": 400}
     session = open_sample(tmp_path, [*EVENTS[:5], edit, last], events_data={"messages": pool})
     assert sent_texts(session.recorded)[2] == "(Tool result removed)"
-    assert states(session)["No room."] == "shortened"
+    assert states(session)["No room."] == "cleared"
     assert [(each.name, each.before, each.after, each.basis) for each in session.log.compactions] == [
         ("edit", 900, 400, "recorded")
     ]
@@ -276,3 +276,27 @@ def test_real_logs(name, purposes, tmp_path):
     session = assert_sound(turnscope.open(shared(f"more-recordings/inspect/{name}.eval"), index=False), tmp_path)
     assert figures(session, "turns", "clearings", "problems", "notices") == (1, 0, [], [])
     assert [request.purpose for request in session.log.side_requests] == purposes
+
+
+@pytest.mark.parametrize("padding", [0, 2_100_000], ids=["from the samples", "from the summaries"])
+def test_the_list_of_samples_has_their_times(padding, tmp_path):
+    samples = [sample(id=id, started_at=f"1970-01-01T00:00:0{id}+00:00", target="x" * padding) for id in (1, 2)]
+    path = write_eval(tmp_path / "log.eval", samples)
+    with zipfile.ZipFile(path, "a") as archive:
+        archive.writestr("summaries.json", json.dumps([each | {"target": ""} for each in samples]))
+    assert turnscope.open(path).log.sessions[0].started == 1
+
+
+def test_pooled_prompts_that_grow_fork_and_lose_their_tools_read_like_written_ones(tmp_path):
+    pool = [*HISTORY, asks("c"), answers("c", "Other.")]
+    calls = [([[0, 1]], 1), ([[0, 3]], 3), ([[0, 3], [3, 5]], 5), ([[0, 3], [5, 7]], 1), ([[0, 2], [2, 3], [5, 7]], 1)]
+    pooled = []
+    written = []
+    for number, (ranges, reply) in enumerate(calls):
+        tools = [{"name": "text_editor"}] if number < 4 else []
+        pooled.append(model([], pool[reply], input_refs=ranges, tools=tools))
+        written.append(model([each for start, end in ranges for each in pool[start:end]], pool[reply], tools=tools))
+    found = open_sample(tmp_path, pooled, events_data={"messages": pool}).recorded
+    found_texts = [sent_texts(found, call) for call in range(1, found.calls + 1)]
+    expected = open_sample(tmp_path, written).recorded
+    assert found_texts == [sent_texts(expected, call) for call in range(1, 6)]

@@ -267,3 +267,9 @@ def test_an_unknown_type_is_named_once(odd, named, tmp_path):
     known = [row("1", "user", text="Hello"), row("3", "model-switched"), message(4, "user", {"type": "agent"})]
     [notice] = open_records(tmp_path, export(*known, odd, message(5, "assistant", text("Hi"), prompt=50))).log.notices
     assert notice.message.startswith(named)
+
+
+@pytest.mark.parametrize("name", ["v1.1/storage", "v1.19/opencode.db", "v2.2/opencode.db"])
+def test_a_real_session_is_listed_with_the_time_just_before_its_first_call(name):
+    log = turnscope.open(shared(f"more-recordings/opencode/{name}"), index=False).log
+    assert 0 <= log.call(1).time - log.sessions[-1].started < 60

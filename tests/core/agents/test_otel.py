@@ -1,6 +1,11 @@
+import base64
 import json
 
 import pytest
+import zstandard
+from google.protobuf.json_format import ParseDict
+from opentelemetry.proto.logs.v1.logs_pb2 import LogsData
+from opentelemetry.proto.trace.v1.trace_pb2 import TracesData
 
 import turnscope
 from support.checks import sent_texts
@@ -9,6 +14,7 @@ from support.formats import assert_sound, figures, open_records, states
 from turnscope.agents.otel.reader import NO_CALLS, NO_CONTENT
 from turnscope.agents.otel.spans import CUT_SHORT
 from turnscope.analysis.changed_files import changed_files
+from turnscope.errors import RecordingError
 from turnscope.following import Follower
 from turnscope.model.origin import Origin
 
@@ -267,3 +273,92 @@ def test_real_traces(name, clearings, kinds, tmp_path):
     assert figures(session, "turns", "clearings", "problems", "notices") == (1, clearings, [], [])
     if kinds:
         assert [entry.block.kind for entry in session.recorded.at(-1).sent()] == kinds.split()
+
+
+def write_batches(path, spans, form):
+    """As the Collector's file exporter does, with a batch for each span."""
+    data = b""
+    for made in spans:
+        ids = {key: base64.b64encode(made[key].encode()).decode() for key in ("id", "parent", "trace")}
+        batch = ParseDict(otlp([made | ids])[0], TracesData()).SerializeToString()
+        if "json" in form:
+            batch = json.dumps(otlp([made])[0]).encode()
+        if "zstd" in form:
+            batch = zstandard.compress(batch)
+        data += len(batch).to_bytes(4, "big") + batch
+    path.write_bytes(data)
+    return path
+
+
+TWO_CALLS = [
+    chat("c1", 1, [text("user", "Fill it.")], asks("a")),
+    ran("a", 2, error="No room."),
+    chat("c2", 3, [text("user", "Fill it."), asks("a"), answers("a", "No room.")], text("assistant", "Full.")),
+]
+
+
+@pytest.mark.parametrize("form", ["proto", "proto zstd", "json zstd"])
+def test_the_collectors_binary_files_read_like_its_json(form, tmp_path):
+    session = assert_sound(turnscope.open(write_batches(tmp_path / "traces", TWO_CALLS, form)), tmp_path)
+    assert sent_texts(session.recorded) == sent_texts(open_records(tmp_path, otlp(TWO_CALLS)).recorded)
+    assert figures(session, "calls", "peak_prompt_tokens", "problems") == (2, 300, [])
+    assert [block.error for block in session.log.blocks if block.kind == "tool_result"] == [True]
+    assert session.log.info.id == ("t1" if "json" in form else b"t1".hex())
+
+
+def test_a_damaged_batch_and_a_torn_end_lose_only_themselves(tmp_path):
+    path = write_batches(tmp_path / "traces", TWO_CALLS[:1], "proto")
+    first = path.read_bytes()
+    damaged = b"\0\0\0\3\x0a\xff\xff"
+    path.write_bytes(first + damaged + write_batches(path, TWO_CALLS[1:], "proto").read_bytes() + first[:20])
+    log = turnscope.open(path).log
+    assert (len(log.calls), [problem.line for problem in log.problems]) == (2, [2, 5])
+    path.write_bytes(damaged)
+    with pytest.raises(RecordingError, match="no batch of OpenTelemetry traces: this batch is damaged"):
+        turnscope.open(path)
+
+
+def any_value(value):
+    if isinstance(value, dict):
+        return {"kvlistValue": {"values": [{"key": key, "value": any_value(inner)} for key, inner in value.items()]}}
+    if isinstance(value, list):
+        return {"arrayValue": {"values": list(map(any_value, value))}}
+    return {} if value is None else {"stringValue": value}
+
+
+def log_batch(span_id, *events):
+    records = [{"traceId": "t1", "spanId": span_id, "eventName": name, **fields} for name, fields in events]
+    return {"resourceLogs": [{"scopeLogs": [{"logRecords": records}]}]}
+
+
+def without_messages(made):
+    kept = {key: value for key, value in made["attributes"].items() if "messages" not in key and "system" not in key}
+    return made | {"attributes": kept}
+
+
+@pytest.mark.parametrize("captured", [True, False])
+def test_a_log_record_for_each_message_gives_a_span_its_prompt(captured, tmp_path):
+    def event(name, **body):
+        return f"gen_ai.{name}", {"body": any_value(body if captured else body | {"content": None})}
+
+    calls = [{"id": "a", "type": "function", "function": {"name": "write_file", "arguments": "{}"}}]
+    task = event("user.message", content="Fill it.")
+    first = log_batch("c1", task, event("choice", message={"tool_calls": calls}))
+    answer = [event("assistant.message", tool_calls=calls), event("tool.message", id="a", content="No room.")]
+    second = log_batch("c2", task, *answer, event("choice", message={"content": "Full."}))
+    session = open_records(tmp_path, [first, *otlp(map(without_messages, TWO_CALLS)), second, second])
+    assert ("Fill it." in sent_texts(session.recorded)) == captured
+    assert [notice.message for notice in session.log.notices] == ([] if captured else [NO_CONTENT])
+    if captured:
+        assert sent_texts(session.recorded) == ["Fill it.", "{}", "No room."]
+        assert session.log.text(len(session.log.blocks)) == "Full."
+
+
+def test_one_log_record_in_protobuf_gives_a_span_its_whole_prompt(tmp_path):
+    path = write_batches(tmp_path / "traces", [without_messages(TWO_CALLS[0])], "proto")
+    messages = {"key": "gen_ai.input.messages", "value": any_value([text("user", "Fill it.")])}
+    fields = {"traceId": base64.b64encode(b"t1").decode(), "attributes": [messages]}
+    logs = log_batch(base64.b64encode(b"c1").decode(), ("gen_ai.client.inference.operation.details", fields))
+    batch = ParseDict(logs, LogsData()).SerializeToString()
+    path.write_bytes(len(batch).to_bytes(4, "big") + batch + path.read_bytes())
+    assert sent_texts(turnscope.open(path).recorded) == ["Fill it."]

@@ -104,6 +104,8 @@ class TrajectoryWriter:
             for step in takewhile(lambda step: step.get("is_copied_context"), self._sound_steps(following)):
                 self._step(step)
         self._settle_prompt()
+        if continuation:
+            self.out.side_request("rest of the run")  # with no usage, so that the bill says "at least"
         if continuation and following:
             self.out.note("Continued", f"The run goes on in {continuation}. Open the folder to see all of it.")
         elif continuation:

@@ -83,6 +83,8 @@ class Conversation:
                 self.read(message)
         items = [item for item in records.history_items(messages) if not self._is_inside_result(item)]
         self._note_workspace(items[:1])
+        if any(item.text.strip() == ACKNOWLEDGEMENT for item in items):
+            self._history.withdraw_new_copies()
         replace_history(self._history, items)
         self._compression_hint = None
         self._latest_prompt = 0
@@ -189,6 +191,7 @@ class Conversation:
             infer_compression(self._history, self._compression_hint)
         self._compression_hint = None
         self._latest_prompt = prompt
+        self._history.new_copies.clear()
         reply.is_call = True
         self.out.call(
             id=id,

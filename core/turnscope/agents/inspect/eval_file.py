@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from turnscope.agents.inspect.sample import count_calls, sample_id, sample_title
+from turnscope.building.log_builder import epoch_seconds
 from turnscope.errors import RecordingError
 from turnscope.sources.base import Record, SessionEntry, Source
 from turnscope.sources.kinds import kind_of
@@ -43,15 +44,17 @@ class _Contents:
             return [SessionEntry(id) for id in self.names]
         if sum(self.archive.entries[name].size for name in self.names.values()) <= _COUNTED_BYTES:
             return [self._read_entry(id) for id in self.names]
-        titles = {}
+        listed = {}
         with suppress(KeyError, ValueError, TypeError, AttributeError):
-            titles = {sample_id(each): sample_title(each) for each in self.archive.read_json("summaries.json")}
-        return [SessionEntry(id, titles.get(id)) for id in self.names]
+            for summary in self.archive.read_json("summaries.json"):
+                id = sample_id(summary)
+                listed[id] = SessionEntry(id, sample_title(summary), started=epoch_seconds(summary.get("started_at")))
+        return [listed.get(id, SessionEntry(id)) for id in self.names]
 
     def _read_entry(self, id: str) -> SessionEntry:
         try:
             sample = self.archive.read_json(self.names[id])
-            return SessionEntry(id, sample_title(sample), count_calls(sample))
+            return SessionEntry(id, sample_title(sample), count_calls(sample), epoch_seconds(sample.get("started_at")))
         except Exception:  # opening this sample says what is wrong with it
             return SessionEntry(id)
 

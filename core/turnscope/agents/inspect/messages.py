@@ -1,11 +1,12 @@
 """Inspect's messages, with their attachments put back."""
 
-from typing import Any
+from typing import Any, NamedTuple
 
 from turnscope.jsontypes import Json
 from turnscope.readers.items import Item, joined_text
 from turnscope.readers.prompt_log import bodies
 from turnscope.readers.prompt_log.exchange import Message
+from turnscope.readers.prompt_log.prefix import Prefix
 from turnscope.sources.text_stream import MAX_BYTES
 
 _ATTACHMENT = "attachment://"
@@ -14,13 +15,34 @@ _TOO_LARGE = f"a prompt is past the limit of {MAX_MESSAGES:,} messages or {MAX_B
 """Ranges and attachments can be named any number of times, so a small file can describe a vast prompt."""
 
 
+Ranges = list[tuple[int, int]]
+
+
+class Prompt(NamedTuple):
+    event: Json
+    ranges: Ranges
+    messages: Prefix[Message]
+    characters: int
+    has_reply: bool
+
+    def ranges_added(self, event: Json, ranges: Ranges) -> Ranges | None:
+        """What a later event's prompt has after this one. None if it does not begin with this one."""
+        count = len(self.ranges)
+        if not 0 < count <= len(ranges) or any(event.get(key) != self.event.get(key) for key in ("input", "tools")):
+            return None
+        start, end = self.ranges[-1]
+        later_start, later_end = ranges[count - 1]
+        if ranges[: count - 1] != self.ranges[:-1] or later_start != start or later_end < end:
+            return None
+        return [(end, later_end), *ranges[count:]]
+
+
 class SampleMessages:
     def __init__(self, sample: Json) -> None:
         self._attachments = sample.get("attachments") or {}
         self._pool = (sample.get("events_data") or {}).get("messages") or []
         self._pooled: list[Message | None] = [None] * len(self._pool)
-        self._pooled_characters = [0] * len(self._pool)
-        self._is_read = bytearray(len(self._pool))
+        """Each is read once, when a prompt first names it."""
         self._tools: tuple[Any, Message] | None = None
         """The latest definitions, as logged and as a message."""
 
@@ -31,39 +53,39 @@ class SampleMessages:
             return {key: self.resolved(item) for key, item in value.items()}
         return [self.resolved(item) for item in value] if isinstance(value, list) else value
 
-    def prompt(self, event: Json) -> list[Message]:
-        """Newer logs store each message once, and an event has ranges of them."""
-        messages = self.conversation(event.get("input") or [])
-        ranges = event.get("input_refs") or ()
+    def prompt(self, event: Json, previous: Prompt | None) -> Prompt:
+        """Newer logs store each message once, and an event has ranges of them. Mostly they extend the previous ones."""
+        ranges = [(start, end) for start, end in event.get("input_refs") or ()]
         if not all(0 <= start <= end <= len(self._pool) for start, end in ranges):
             raise ValueError("a model event names messages that the sample does not hold")
         if sum(end - start for start, end in ranges) > MAX_MESSAGES:
             raise ValueError(_TOO_LARGE)
-        characters = sum(map(_characters, messages))
-        for start, end in ranges:
-            self._read_pool(start, end, earlier=messages)
-            messages += filter(None, self._pooled[start:end])
-            characters += sum(self._pooled_characters[start:end])
+        added = previous.ranges_added(event, ranges) if previous else None
+        beginning = previous if previous and added is not None else self._before_ranges(event)
+        messages: list[Message] = []
+        characters = beginning.characters
+        has_reply = beginning.has_reply
+        for start, end in ranges if added is None else added:
+            for position in range(start, end):
+                message = self._pooled[position] or self.message(self._pool[position], after_reply=has_reply)
+                self._pooled[position] = message
+                messages.append(message)
+                characters += _characters(message)
+                has_reply = has_reply or message.from_model
         if characters > MAX_BYTES:
             raise ValueError(_TOO_LARGE)
-        if not event.get("tools"):
-            return messages
-        if self._tools is None or event["tools"] != self._tools[0]:
-            self._tools = (event["tools"], Message.of_tools(self.resolved(event["tools"])))
-        return [self._tools[1], *messages]
+        return Prompt(event, ranges, beginning.messages.extended(messages), characters, has_reply)
 
-    def _read_pool(self, start: int, end: int, earlier: list[Message]) -> None:
-        """Each message is read once, when a prompt first names it. `earlier` is what precedes it in that prompt."""
-        after_reply = any(message.from_model for message in earlier)
-        position = start
-        while (unread := self._is_read.find(0, position, end)) >= 0:
-            passed = filter(None, self._pooled[max(position - 1, start) : unread])
-            after_reply = after_reply or any(message.from_model for message in passed)
-            message = self.message(self._pool[unread], after_reply)
-            self._pooled[unread] = message
-            self._pooled_characters[unread] = _characters(message)
-            self._is_read[unread] = True
-            position = unread + 1
+    def _before_ranges(self, event: Json) -> Prompt:
+        """The tools, and the messages that the event itself holds."""
+        messages = self.conversation(event.get("input") or [])
+        characters = sum(map(_characters, messages))
+        has_reply = any(message.from_model for message in messages)
+        if event.get("tools"):
+            if self._tools is None or event["tools"] != self._tools[0]:
+                self._tools = (event["tools"], Message.of_tools(self.resolved(event["tools"])))
+            messages.insert(0, self._tools[1])
+        return Prompt(event, [], Prefix(messages), characters, has_reply)
 
     def conversation(self, listed: list[Json]) -> list[Message]:
         messages = []

@@ -6,7 +6,7 @@ from typing import Any
 from pydantic import TypeAdapter
 from typing_extensions import TypedDict
 
-from turnscope.agents.inspect.messages import SampleMessages, error_text
+from turnscope.agents.inspect.messages import Prompt, SampleMessages, error_text
 from turnscope.events.base import Count
 from turnscope.jsontypes import Json
 from turnscope.readers.event_fields import Usage
@@ -18,6 +18,7 @@ from turnscope.sources import json_text
 from turnscope.text import first_line
 
 _SCORING = ("scorers", "scorer")
+_REMOVED_RESULT = "(Tool result removed)"
 
 
 class _Usage(TypedDict, total=False):
@@ -96,6 +97,7 @@ class _Scope:
     parent: "_Scope | None" = None
     is_scoring: bool = False
     compaction: RecordedCompaction | None = None
+    latest_prompt: Prompt | None = None
 
     def add_tool(self, tool: ToolRun) -> bool:
         caller = next((call for call in reversed(self.calls) if not call.purpose), None)
@@ -196,7 +198,8 @@ class SampleRun:
         scope.compaction = None
         if choices and not call.was_refused:
             call.exchange.reply = [self._messages.message(choices[0]["message"])]
-        call.exchange.prompt = self._messages.prompt(event)
+        scope.latest_prompt = self._messages.prompt(event, scope.latest_prompt)
+        call.exchange.prompt = scope.latest_prompt.messages
         call.has_whole_prompt = bool(event.get("input") or event.get("input_refs"))
 
     def _usage_of(self, output: Json) -> Usage | None:
@@ -248,4 +251,5 @@ class SampleRun:
             before=earlier.before if earlier else event.get("tokens_before"),
             after=event.get("tokens_after"),
             automatic=True,
+            placeholder=_REMOVED_RESULT,
         )

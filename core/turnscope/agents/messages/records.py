@@ -1,5 +1,6 @@
 """Tells what a record is: messages, a response, a saved conversation, a logged request or a trajectory."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
@@ -82,7 +83,7 @@ def is_bare_message(record: Json) -> bool:
     return "role" in record or bodies.is_message(record)
 
 
-def ends_with_reply(messages: list[Message]) -> bool:
+def ends_with_reply(messages: Sequence[Message]) -> bool:
     return any(item.kind in MODEL_MADE for _, item in keyed_items(messages[-1:]))
 
 
@@ -205,7 +206,7 @@ class RecordParser:
         """An agent that logs after it has appended the reply shows that reply at the end of the prompt."""
         reply = [message.keys for message in exchange.reply or ()]
         if reply and [message.keys for message in exchange.prompt[-len(reply) :]] == reply:
-            del exchange.prompt[-len(reply) :]
+            exchange.prompt = exchange.prompt[: -len(reply)]
             del self.parsed.listed[-len(reply) :]
 
     def _describe(self, record: Json, request: Json) -> None:

@@ -61,10 +61,11 @@ class Database(SqliteSource):
 
     def sessions(self) -> list[SessionEntry]:
         with self.reading() as database:
-            query = (
-                f"select id, title from {_session_table(database)} where parent_id is null order by time_created, id"
+            rows = database.execute(
+                f"select id, title, time_created / 1000.0 from {_session_table(database)}"
+                " where parent_id is null order by time_created, id"
             )
-            entries = [SessionEntry(str(id), title and str(title)) for id, title in database.execute(query)]
+            entries = [SessionEntry(str(id), title and str(title), started=time or None) for id, title, time in rows]
             if self.path.stat().st_size > _LARGEST_COUNTED:
                 return entries
             try:

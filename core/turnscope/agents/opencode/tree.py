@@ -45,7 +45,10 @@ class StorageTree(FolderSource):
         lister = StorageTree(self.path)
         headers = sorted(lister._objects(self._files("session/*/*.json")), key=_created)
         top_level = [header for header in headers if not header.get("parentID")]
-        return [SessionEntry(header["id"], str(header.get("title") or "") or None) for header in top_level]
+        return [
+            SessionEntry(header["id"], str(header.get("title") or "") or None, started=_created(header) / 1000 or None)
+            for header in top_level
+        ]
 
     def find_session(self, wanted: str | None) -> str | None:
         return wanted if self._session_files(wanted) else super().find_session(wanted)

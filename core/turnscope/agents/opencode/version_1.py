@@ -5,8 +5,11 @@ from turnscope.agents.opencode.history import History, Message
 from turnscope.jsontypes import Json
 from turnscope.readers.emitter import text_part
 
-_STAND_INS = {"compaction": "What did we do so far?", "subtask": "The following tool was executed by the user"}
-"""What is sent for these parts of a user's message."""
+_STAND_INS = {
+    "compaction": ("What did we do so far?", "request for a summary"),
+    "subtask": ("The following tool was executed by the user", "subtask"),
+}
+"""What is sent for these parts of a user's message, and its label."""
 
 
 class Version1:
@@ -37,7 +40,7 @@ class Version1:
             elif kind == "file" and (file := records.attachment(part)):
                 sent.append(file)
             elif kind in _STAND_INS:
-                sent.append(records.injected(_STAND_INS[kind], kind))
+                sent.append(records.injected(*_STAND_INS[kind]))
             if kind == "compaction":
                 self._asked_to_compact = (message, part)
         if sent:

@@ -2,4 +2,4 @@
 
 from turnscope.profiles.agent import Agent
 
-AGENT = Agent(title="OpenTelemetry", format="otel", readers=("reader:OtelReader",))
+AGENT = Agent(title="OpenTelemetry", format="otel", readers=("reader:OtelReader", "reader:BatchFileReader"))

@@ -1,4 +1,4 @@
-"""The spans in a record, whichever exporter or backend wrote it."""
+"""The spans and log records in a record, whichever exporter or backend wrote it."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -21,6 +21,16 @@ class RawSpan:
     attributes: Json
     error: str | None
     dropped_attributes: bool
+
+
+@dataclass(slots=True)
+class LogRecord:
+    trace: str
+    span: str
+    name: str
+    """Of its event."""
+    body: Any
+    attributes: Json
 
 
 def _objects(holder: Json, *keys: str) -> list[Json]:
@@ -54,8 +64,29 @@ def find_spans(record: Json) -> Iterator[Json]:
         yield from filter(_is_span, _objects(trace, "spans"))
 
 
+def raw_log_records(record: Json) -> Iterator[Json]:
+    for batch in _objects(record, "resourceLogs", "resource_logs"):
+        for scope in _objects(batch, "scopeLogs", "scope_logs"):
+            yield from _objects(scope, "logRecords", "log_records")
+
+
+def find_log_records(record: Json) -> Iterator[LogRecord]:
+    """Those of a batch of OTLP's logs."""
+    for entry in raw_log_records(record):
+        attributes = _attributes(entry.get("attributes"))
+        yield LogRecord(
+            trace=str(_first(entry, "traceId", "trace_id")),
+            span=str(_first(entry, "spanId", "span_id")),
+            name=str(_first(entry, "eventName", "event_name") or attributes.get("event.name")),
+            body=_value(entry.get("body")),
+            attributes=attributes,
+        )
+
+
 def _value(value: Any) -> Any:
     """OTLP wraps each value in an object that names its type."""
+    if value == {}:  # which is how it writes null
+        return None
     if not isinstance(value, dict) or len(value) != 1:
         return value
     ((kind, inner),) = value.items()

@@ -93,6 +93,8 @@ class History:
     calls: dict[str, Item] = field(default_factory=dict)
     results: dict[str, Item] = field(default_factory=dict)
     """The latest call with each id, and its result."""
+    new_copies: list[Item] = field(default_factory=list)
+    """The results that were put into the history a second time since the latest call."""
 
     def mark(self) -> Mark:
         return Mark(self.items, len(self.items))
@@ -133,6 +135,7 @@ class History:
             self.items.append(call)
         if id in self.results:
             item.ref = self.out.block("tool_result", item.text, label="result sent again")
+            self.new_copies.append(item)
         else:
             extra = [gemini.content_part(part) for part in (*(item.part.get("parts") or ()), *beside)]
             hints: Json = {"label": "masked later"} if item.text.startswith(MASKED) else {}
@@ -179,6 +182,14 @@ class History:
             compaction=compaction,
             inferred=inferred,
         )
+
+    def withdraw_new_copies(self) -> None:
+        """Before a compaction. No call saw them, so they are not part of what it takes from the prompt."""
+        copies = set(self.new_copies)
+        if refs := [item.ref for item in self.items if item in copies]:
+            self.out.change(refs, "dropped", reason="a copy that no call was sent", routine=True)
+            self.items = [item for item in self.items if item not in copies]
+        self.new_copies = []
 
     def rewind(self, mark: Mark) -> None:
         kept = mark.items[: mark.length]

@@ -1,8 +1,7 @@
 """A trace of an agent: its requests with their whole prompts, and the tools and subagents that ran between them."""
 
-from collections.abc import Hashable, Iterator
+from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import count
 from typing import Any
 
 from turnscope.events.terms import MAX_SUBAGENT_DEPTH
@@ -82,7 +81,7 @@ def place_calls(calls: list[ModelCall]) -> None:
     _label_other_agents({call: request for call, request in requests.items() if not call.purpose})
 
 
-def _is_increment(prompt: list[Message]) -> bool:
+def _is_increment(prompt: Sequence[Message]) -> bool:
     """Results without their calls: the server holds the history, or only the new messages were logged."""
     if any(message.from_model for message in prompt):
         return False
@@ -122,7 +121,11 @@ class RunWriter:
         self._agent = agent
         self._depth = depth
         self._conversation = Conversation(out)
-        self._made_up_ids = (f"tool-{number}" for number in count(1))
+        self._made_up_ids = 0
+
+    def _make_up_id(self) -> str:
+        self._made_up_ids += 1
+        return f"tool-{self._made_up_ids}"
 
     def write_all(self, calls: list[ModelCall]) -> None:
         place_calls(calls)
@@ -183,7 +186,7 @@ class RunWriter:
         """Of a reply that was not logged, the tools that ran are known."""
         items = []
         for tool in call.tools:
-            tool.id = tool.id or next(self._made_up_ids)
+            tool.id = tool.id or self._make_up_id()
             text = "" if tool.arguments is None else compact_json(tool.arguments)
             items.append(Item("tool_call", text, tool.id, tool.name, tool.arguments))
         return [Message(items, from_model=True)]
@@ -203,7 +206,7 @@ class RunWriter:
 
     def _write_unsent_tool(self, tool: ToolRun) -> None:
         """One that the program ran, with no tool call in the reply."""
-        id = next(self._made_up_ids)
+        id = self._make_up_id()
         ref = self._out.tool_call(id, tool.name, tool.arguments, "agent" if tool.subagent else "tool", sent=False)
         self._write_subagent(tool, ref)
         self._out.tool_result(id, tool.result or "", tool.failed, sent=False)

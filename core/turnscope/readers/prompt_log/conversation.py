@@ -2,12 +2,13 @@
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
-from itertools import count, groupby
+from itertools import groupby
 
 from turnscope.readers.emitter import Emitter
 from turnscope.readers.items import MODEL_MADE, unknown_role, write_input, write_reply
 from turnscope.readers.prompt_log.align import Alignment, PromptItem, align, dialogue
 from turnscope.readers.prompt_log.exchange import CallFacts, Exchange, Message
+from turnscope.readers.prompt_log.prefix import starts_with
 
 OBSERVATION = "observation"
 """The label of a user message that is the output of the model's action."""
@@ -24,6 +25,8 @@ class RecordedCompaction:
     before: int | None = None
     after: int | None = None
     automatic: bool | None = None
+    placeholder: str | None = None
+    """The text that it puts in place of a result that it clears."""
     only_if_changed: bool = False
     """The mark may stay on later calls, so it counts only where the prompt lost something."""
 
@@ -33,8 +36,11 @@ class Conversation:
         self.observing = False
         """User messages that follow a reply are the output of its action, as in an agent without tool calls."""
         self._out = out
-        self._message_numbers = count()
+        self._message_count = 0
         self._entries: list[PromptItem] = []
+        self._latest_prompt: Sequence[Message] = ()
+        self._latest_prompt_entries = 0
+        """The first of `_entries` are those of `_latest_prompt`. The next prompt need not be compared with them."""
         self._thread: Hashable = None
         self._other_threads: dict[Hashable, list[PromptItem]] = {}
         self._absent_refs: set[str] = set()
@@ -101,6 +107,8 @@ class Conversation:
         self._absent_refs.difference_update(entry.ref for entry in entries)
         self._thread = thread
         self._entries = entries
+        self._latest_prompt = ()
+        self._latest_prompt_entries = 0
         self._end_reply()
 
     def prompt(
@@ -116,6 +124,7 @@ class Conversation:
             self._end_reply()
             for message in messages[known:]:
                 self._add(message)
+            self._note_prompt(messages)
             return
         new: list[PromptItem] = []
         for message in messages:
@@ -130,7 +139,7 @@ class Conversation:
             found.summary = None
             found.rewound = False
         compaction = self._write_compaction(found, new, recorded)
-        self._write_changes(found, compaction)
+        self._write_changes(found, compaction, placeholder=recorded.placeholder if recorded else None)
         self._absent_refs.update(entry.ref for entry in found.gone)
         for _, group in groupby((entry for entry in new if not entry.ref), lambda entry: entry.message):
             self._write(list(group))
@@ -138,17 +147,25 @@ class Conversation:
         if found.gone or refs[: len(self._entries)] != [entry.ref for entry in self._entries]:
             self._out.set_prompt(refs, compaction=compaction)
         self._entries = new
+        self._note_prompt(messages)
         self._end_reply()
+
+    def _note_prompt(self, messages: Sequence[Message]) -> None:
+        self._latest_prompt = messages
+        self._latest_prompt_entries = len(self._entries)
 
     def messages_in_context(self, messages: Sequence[Message]) -> int:
         """How many of the first messages make up the present context exactly. 0 if they do not start with it."""
+        known = 0
+        entries = self._entries
+        if starts_with(messages, self._latest_prompt):
+            known = len(self._latest_prompt)
+            entries = entries[self._latest_prompt_entries :]
         keys: list[int] = []
-        size = len(self._entries)
-        for number, message in enumerate(messages, 1):
-            keys += message.keys
-            if len(keys) >= size:
-                return number if keys == [entry.key for entry in self._entries] else 0
-        return 0
+        while len(keys) < len(entries) and known < len(messages):
+            keys += messages[known].keys
+            known += 1
+        return known if keys == [entry.key for entry in entries] else 0
 
     def _goes_on_with_reply(self, message: Message) -> bool:
         """The Responses API gives one reply as several items, and streamed Anthropic messages repeat their id."""
@@ -177,7 +194,8 @@ class Conversation:
     def _entries_of(self, message: Message, earlier: list[PromptItem]) -> list[PromptItem]:
         if message.unknown_role is not None:
             self._out.notice(unknown_role(message.unknown_role))
-        number = next(self._message_numbers)
+        number = self._message_count
+        self._message_count += 1
         label = self._label_of(message, earlier[-1] if earlier else None)
         return [PromptItem(item, key, number, label) for item, key in zip(message.items, message.keys, strict=True)]
 
@@ -246,7 +264,7 @@ class Conversation:
             found.summary.ref = f"{id}:summary"
         return id
 
-    def _write_changes(self, found: Alignment, compaction: str | None) -> None:
+    def _write_changes(self, found: Alignment, compaction: str | None, placeholder: str | None) -> None:
         """What became of the blocks that are reworded, or gone and not summarised."""
         out = self._out
         lost = [entry.ref for entry in dialogue(found.gone)]
@@ -260,4 +278,7 @@ class Conversation:
             out.change(routine, "dropped", reason="not sent again", routine=True)
         for entry in found.reworded:
             text = entry.item.text
-            out.change([entry.ref], "shortened", text=text, reason="sent in other words", compaction=compaction)
+            if placeholder and text == placeholder:
+                out.change([entry.ref], "cleared", text=text, reason="a placeholder was sent", compaction=compaction)
+            else:
+                out.change([entry.ref], "shortened", text=text, reason="sent in other words", compaction=compaction)

@@ -1,6 +1,6 @@
 """One request to a model and its reply, whichever format logged them."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import Any, TypedDict
 
@@ -68,7 +68,7 @@ class Message:
 
 @dataclass(slots=True, eq=False)
 class Exchange:
-    prompt: list[Message]
+    prompt: Sequence[Message]
     reply: list[Message] | None = None
     """None where it is not logged, or the request failed."""
     facts: CallFacts = field(default_factory=CallFacts)

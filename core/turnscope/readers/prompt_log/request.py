@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import accumulate
@@ -9,6 +10,7 @@ from itertools import accumulate
 from turnscope.readers.items import MODEL_MADE, Item
 from turnscope.readers.prompt_log import wording
 from turnscope.readers.prompt_log.exchange import TOOLS, CallFacts, Exchange, Message, is_dialogue, keyed_items
+from turnscope.readers.prompt_log.prefix import Prefix, PrefixSet, starts_with
 
 _EXCERPT = re.compile(r"[^\s\"'\\][^\n\r\t\"'\\]{7,59}")
 """A run of text that survives being pasted into another prompt, also by `repr` or `json.dumps`."""
@@ -22,7 +24,7 @@ def _chain(digest: int, key: int) -> int:
     return hash((digest, key))
 
 
-def _dialogue(messages: list[Message]) -> tuple[list[int], list[Item]]:
+def _dialogue(messages: Sequence[Message]) -> tuple[list[int], list[Item]]:
     keys: list[int] = []
     items: list[Item] = []
     for message in messages:
@@ -49,28 +51,45 @@ class Request:
         """If the prompt starts with the very messages of the previous one, only the rest is gone through."""
         self.exchange = exchange
         self.was_answered_apart = False
-        self.keys: list[int] = []
-        self.items: list[Item] = []
-        self.digests = [0]
+        self.keys: Prefix[int] = Prefix()
+        self.key_set = PrefixSet()
+        self.items: Prefix[Item] = Prefix()
+        self.digests = Prefix([0])
         """Of each prefix of the prompt, by its length."""
-        self._preamble: list[Message] = []
+        self.has_tools = False
+        self.system = ""
         messages = exchange.prompt
-        if previous and messages[: len(previous.exchange.prompt)] == previous.exchange.prompt:
+        if previous and starts_with(messages, previous.exchange.prompt):
             messages = messages[len(previous.exchange.prompt) :]
-            self.keys += previous.keys
-            self.items += previous.items
-            self.digests = previous.digests.copy()
-            self._preamble += previous._preamble
-        keys, items = _dialogue(messages)
-        self.keys += keys
-        self.items += items
-        self.digests[-1:] = accumulate(keys, _chain, initial=self.digests[-1])
-        self._preamble += [message for message in messages if not message.is_all_dialogue]
+            self._start_from(previous)
+        self._add(messages)
         self._note_reply()
-        self.key_set = frozenset(self.keys)
-        self.has_tools = any(message.label == TOOLS for message in self._preamble)
-        instructions = (message for message in self._preamble if message.label != TOOLS)
-        self.system = "\n".join(item.text or "" for _, item in keyed_items(instructions) if item.kind == "system")
+
+    def _start_from(self, previous: "Request") -> None:
+        self.keys = previous.keys
+        self.key_set = previous.key_set
+        self.items = previous.items
+        self.digests = previous.digests
+        self.has_tools = previous.has_tools
+        self.system = previous.system
+
+    def _add(self, messages: Sequence[Message]) -> None:
+        keys, items = _dialogue(messages)
+        _, *digests = accumulate(keys, _chain, initial=self.digests[-1])
+        self.keys = self.keys.extended(keys)
+        self.key_set = self.key_set.extended(keys)
+        self.items = self.items.extended(items)
+        self.digests = self.digests.extended(digests)
+        for message in messages:
+            if message.label == TOOLS:
+                self.has_tools = True
+            elif not message.is_all_dialogue:
+                texts = [item.text for item in message.items if item.kind == "system"]
+                self.system = "\n".join(filter(None, [self.system, *texts]))
+
+    def keys_not_in(self, other: "Request") -> set[int]:
+        start = len(other.keys) if starts_with(self.keys, other.keys) else 0
+        return {key for key in self.keys[start:] if key not in other.key_set}
 
     def add_reply(self, reply: list[Message], facts: CallFacts) -> None:
         """For a reply that is logged after its request."""
@@ -113,7 +132,7 @@ class Request:
     @cached_property
     def words(self) -> set[str]:
         """The telling words of the prompt, and of the reply if it is known."""
-        texts = [self.system, *(item.text or "" for item in self.items + self.reply_items)]
+        texts = [self.system, *(item.text or "" for item in (*self.items, *self.reply_items))]
         return wording.telling_words("\n".join(text[:_CHARS_PER_ITEM] for text in texts))
 
     @cached_property
@@ -175,7 +194,7 @@ class Thread:
 
     def quotes_in(self, request: Request) -> int:
         """How many of its oldest and newest messages are pasted into the request."""
-        items = self.latest.items + self.latest.reply_items
+        items = [*self.latest.items, *self.latest.reply_items]
         chosen = items[:_QUOTED_ITEMS] + items[-_QUOTED_ITEMS:]
         return sum(map(request.quotes, {excerpt_of(item) for item in chosen}))
 

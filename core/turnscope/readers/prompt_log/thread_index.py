@@ -27,8 +27,8 @@ class ThreadIndex:
 
     def add(self, thread: Thread, request: Request) -> None:
         """Make this the thread's latest request. Call it again if the reply comes later."""
-        known = thread.latest.key_set if thread.latest is not request else frozenset()
-        for key in (request.key_set - known).union(request.reply_keys):
+        new_keys = set(request.keys) if thread.latest is request else request.keys_not_in(thread.latest)
+        for key in new_keys.union(request.reply_keys):
             owners = [owner for owner in self._by_key.get(key, ()) if owner is not thread]
             self._by_key[key] = [thread, *owners[: _OWNERS_OF_A_KEY - 1]]
         if thread.end_digest is not None:
@@ -86,14 +86,14 @@ def _shares_history(request: Request, thread: Thread) -> bool:
     latest = thread.latest
     if request.exchange.is_saved:
         ending = latest.keys[-2:]
-        return len(ending) == 2 and request.key_set.issuperset(ending) and request.keys[-1] != ending[-1]
+        return len(ending) == 2 and all(key in request.key_set for key in ending) and request.keys[-1] != ending[-1]
     if _holds_latest_reply(request, thread):
         return True
     if len(request.keys) > 2 and latest.keys[-1:] == [request.keys[-3]] and request.items[-2].kind in MODEL_MADE:
         return request.keys[-2] not in thread.first.key_set  # the agent rewrote the reply before it sent it back
     if thread.is_ruled_out_for(request):
         return False
-    history = latest.key_set - thread.first.key_set
+    history = latest.keys_not_in(thread.first)
     shared = [item for key, item in zip(request.keys, request.items, strict=True) if key in history]
     return len(shared) > 1 or any(item.id or len(item.text or "") >= _DISTINCTIVE_CHARS for item in shared)
 
@@ -102,6 +102,6 @@ def _closeness(request: Request, thread: Thread) -> tuple[bool, bool, int, int]:
     return (
         not thread.is_ruled_out_for(request),
         _holds_latest_reply(request, thread),
-        len(request.key_set & thread.latest.key_set),
+        len(set(request.key_set).intersection(thread.latest.key_set)),
         thread.last_active,
     )
