@@ -273,3 +273,8 @@ def test_an_unknown_type_is_named_once(odd, named, tmp_path):
 def test_a_real_session_is_listed_with_the_time_just_before_its_first_call(name):
     log = turnscope.open(shared(f"more-recordings/opencode/{name}"), index=False).log
     assert 0 <= log.call(1).time - log.sessions[-1].started < 60
+
+
+def test_a_role_is_read_whatever_its_case_and_padding(tmp_path):
+    messages = [message(1, "USER", text("Hello")), message(2, " assistant ", text("Hi"), prompt=50)]
+    assert figures(open_records(tmp_path, export(*messages)), "turns", "calls", "notices") == (1, 1, [])

@@ -39,6 +39,8 @@ PATCHED = [FileUse("a.go", "edit"), FileUse("b c.go", "write")]
         ("Bash", {"command": "cat a | grep x"}, []),
         ("Bash", {"command": "git log | head -5"}, []),
         ("Bash", {"command": "head -5"}, []),
+        ("Bash", {"command": "cat a | head -5"}, [read("a", 1, 5)]),
+        ("Bash", {"command": "make || head -5 a"}, [read("a", 1, 5, pure=False)]),
         ("Bash", {"command": "cat *.py $F 'unclosed"}, []),
         ("Grep", {"path": "a.py", "pattern": "x"}, []),
         ("Read", {"file_path": 7, "offset": "x"}, []),

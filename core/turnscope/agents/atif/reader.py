@@ -10,7 +10,7 @@ from turnscope.agents.atif.files import RunFolder, is_trajectory, patterns_for, 
 from turnscope.agents.atif.trajectory import TrajectoryWriter
 from turnscope.jsontypes import Json
 from turnscope.readers.base import Reader, Splitter
-from turnscope.text import compact_json
+from turnscope.readers.repeats import digest
 
 
 class TrajectorySplitter(Splitter):
@@ -20,9 +20,9 @@ class TrajectorySplitter(Splitter):
         self._seen: set[int] = set()
 
     def split(self, record: Json) -> Iterator[tuple[str, Json]]:
-        digest = hash(compact_json(record))
-        if (is_trajectory(record) or "steps" in record) and digest not in self._seen:
-            self._seen.add(digest)
+        identity = digest(record)
+        if (is_trajectory(record) or "steps" in record) and identity not in self._seen:
+            self._seen.add(identity)
             yield str(len(self._seen)), record
 
 

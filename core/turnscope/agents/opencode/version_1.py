@@ -4,6 +4,7 @@ from turnscope.agents.opencode import records
 from turnscope.agents.opencode.history import History, Message
 from turnscope.jsontypes import Json
 from turnscope.readers.emitter import text_part
+from turnscope.readers.items import author_of
 
 _STAND_INS = {
     "compaction": ("What did we do so far?", "request for a summary"),
@@ -19,9 +20,10 @@ class Version1:
         self._asked_to_compact: tuple[Message, Json] | None = None
 
     def read(self, info: Json, parts: list[Json]) -> None:
-        if not self._history.check_known("the role", info.get("role"), ("user", "assistant")):
+        role = author_of(info) or info.get("role")
+        if not self._history.check_known("the role", role, ("user", "assistant")):
             return
-        if info.get("role") == "user":
+        if role == "user":
             self._user(info, parts)
         elif info.get("summary") is True:
             self._summary(info, parts)

@@ -2,12 +2,10 @@
 
 from collections import defaultdict
 
-import xxhash
-
 from turnscope.agents.otel import content
 from turnscope.agents.otel.wrappers import LogRecord, find_log_records
 from turnscope.jsontypes import Json
-from turnscope.text import compact_json
+from turnscope.readers.repeats import digest
 
 _ROLES = {f"gen_ai.{role}.message": role for role in ("system", "user", "assistant", "tool")}
 """Before version 1.37 of the conventions, each message was an event of its own."""
@@ -29,9 +27,9 @@ class LoggedMessages:
         records = message_records(batch)
         if not records:
             return
-        digest = xxhash.xxh3_64_intdigest(compact_json(batch).encode(errors="replace"))
-        if digest not in self._seen_batches:
-            self._seen_batches.add(digest)
+        identity = digest(batch)
+        if identity not in self._seen_batches:
+            self._seen_batches.add(identity)
             for record in records:
                 self.by_span[record.trace, record.span].append(record)
 

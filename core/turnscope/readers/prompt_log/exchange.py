@@ -7,6 +7,7 @@ from typing import Any, TypedDict
 from turnscope.jsontypes import Json
 from turnscope.readers.event_fields import Usage
 from turnscope.readers.items import MODEL_MADE, Item, author_of, items_of
+from turnscope.readers.repeats import digest
 from turnscope.text import compact_json
 
 TOOLS = "tool schemas"
@@ -37,7 +38,7 @@ class Message:
     is_all_dialogue: bool = field(init=False)
 
     def __post_init__(self) -> None:
-        self.keys = [hash(item.key()) for item in self.items]
+        self.keys = [digest(item.key()) for item in self.items]
         self.is_all_dialogue = all(map(is_dialogue, self.items))
 
     @classmethod
