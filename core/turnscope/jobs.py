@@ -23,8 +23,12 @@ GRACE = 0.25
 """Seconds that a cancelled job has to stop by itself, which keeps its worker warm, before it is killed."""
 PROGRESS_INTERVAL = 0.05
 """The least time between two reports of a job's progress, in seconds."""
+LONG_JOB = 1.0
+"""A worker takes about half as long to start. So once each core has one, a job waits its turn, unless every running
+job is older than this."""
 _LONG_PICKLING = 0.02
-"""After a job that took this long to send, the next waits for a later `poll`, so that a window can paint between."""
+"""After a message that took this long to send or to read, the next waits for a later `poll`, so that a window can
+paint between."""
 
 _channel: Callable[[str, Any], None] | None = None
 _last_progress = 0.0
@@ -150,6 +154,7 @@ class _Worker:
         self.process.start()
         worker_end.close()
         self.job: Job | None = None
+        self.assigned_at = 0.0
         self.told_to_stop = False
         self.outbox: SimpleQueue[bytes | None] = SimpleQueue()
         threading.Thread(target=self._send, daemon=True).start()
@@ -189,6 +194,7 @@ class Runner:
     _inbox: SimpleQueue[tuple[_Worker, bytes]] = field(default_factory=SimpleQueue)
     _resident: _Worker | None = None
     _paused_until: float = 0.0
+    _started_ahead: Job | None = None
 
     def submit(
         self,
@@ -202,11 +208,20 @@ class Runner:
     ) -> Job:
         """`on_error` gets a TurnscopeError for bad input, and a JobError for anything else."""
         callbacks = {"done": on_done, "error": on_error, "progress": on_progress, "partial": on_partial}
+        ahead = self._started_ahead
+        if ahead and (ahead.function, ahead.arguments, ahead.resident) == (function, arguments, resident):
+            self._started_ahead = None
+            ahead.callbacks = callbacks
+            return ahead
         job = Job(function, arguments, callbacks, resident=resident)
         self._waiting.append(job)
         if not self.inline:
             self._dispatch()
         return job
+
+    def start_ahead(self, function: Callable[..., Any], *arguments: Any) -> None:
+        """Start a job whose owner is not there yet. Until the next `poll`, a `submit` of the same call adopts it."""
+        self._started_ahead = self.submit(function, *arguments)
 
     @property
     def busy(self) -> bool:
@@ -230,11 +245,16 @@ class Runner:
 
     def poll(self, timeout: float = 0) -> None:
         """Deliver what has arrived, waiting up to `timeout` for the first of it."""
+        if self._started_ahead:
+            self._started_ahead.cancel()
+            self._started_ahead = None
         if self.inline and self._waiting:
             self._run_inline(self._waiting.popleft())
         with suppress(Empty):
             self._deliver(*self._inbox.get(timeout=timeout))
             for _ in range(self._inbox.qsize()):
+                if self._is_paused():
+                    break
                 self._deliver(*self._inbox.get_nowait())
         self._stop_cancelled()
         self._dispatch()
@@ -270,7 +290,7 @@ class Runner:
         self._waiting = deque(job for job in self._waiting if job.active)
         for resident in (False, True):
             for job in [job for job in self._waiting if job.resident == resident]:
-                if time.monotonic() < self._paused_until:
+                if self._is_paused():
                     return
                 worker = self._free_resident() if resident else self._free_shared_worker()
                 if worker is None:
@@ -291,7 +311,10 @@ class Runner:
         # A cancelled job frees its worker sooner than a new one could start.
         if len(shared) >= self.workers or any(worker.job and worker.job.cancelled_at for worker in shared):
             return None
-        return self._start_worker()
+        has_a_free_core = len(shared) < (os.cpu_count() or 1)
+        if has_a_free_core or all(time.monotonic() - worker.assigned_at > LONG_JOB for worker in shared):
+            return self._start_worker()
+        return None
 
     def _free_resident(self) -> _Worker | None:
         if self._resident is None or not self.has_resident:
@@ -303,7 +326,14 @@ class Runner:
         began = time.monotonic()
         worker.outbox.put(pickle.dumps((job.function, job.arguments), pickle.HIGHEST_PROTOCOL))
         worker.job = job
+        worker.assigned_at = began
         worker.told_to_stop = False
+        self._pause_if_slow(began)
+
+    def _is_paused(self) -> bool:
+        return time.monotonic() < self._paused_until
+
+    def _pause_if_slow(self, began: float) -> None:
         if time.monotonic() - began > _LONG_PICKLING:
             self._paused_until = time.monotonic() + _LONG_PICKLING
 
@@ -312,7 +342,9 @@ class Runner:
         if worker not in self._pool:
             return
         if message:
+            began = time.monotonic()
             kind, values = pickle.loads(message)
+            self._pause_if_slow(began)
         else:
             self._pool.remove(worker)
             worker.kill()

@@ -14,7 +14,7 @@ import time
 from collections import defaultdict
 
 MOVES = 400
-SIZE = (1500, 940)
+SIZE = "1500x940"
 PATIENCE = 600
 QUIET_SECONDS = 0.5
 """With no job for this long, the window has finished."""
@@ -251,6 +251,7 @@ FIRST_VIEWS = {"overview": "overview", "reading": "read"}
 
 def play(scene, path):
     from turnscope_viewer.app import launch
+    from turnscope_viewer.cli import main
 
     application, stages = launch.application, []
 
@@ -261,7 +262,13 @@ def play(scene, path):
 
     os.environ.setdefault("QT_QPA_PLATFORM", "offscreen")
     launch.application = staged
-    launch.run([path], view=FIRST_VIEWS.get(scene, "replay"), call=1, spec="", size=SIZE)
+    view = FIRST_VIEWS.get(scene, "replay")
+    sys.argv[1:] = [path, "--view", view, "--call", "1", "--strategy", "recorded", "--size", SIZE]
+    try:
+        main()
+    except SystemExit as ending:
+        if ending.code:
+            raise
     return stages[0].figures
 
 

@@ -1,10 +1,12 @@
 import operator
 import os
 import time
+from contextlib import closing
 
 import pytest
 
 import turnscope
+from turnscope import jobs
 from turnscope.jobs import JobError, Runner, on_all_cores
 
 
@@ -61,3 +63,27 @@ def test_resident_jobs_share_a_worker_of_their_own_and_hold_up_no_other(runner):
     for _ in range(20):
         runner.submit(time.sleep, 600, resident=True)
     assert outcome(runner, os.getpid) != workers[0] == workers[1]
+
+
+def test_a_job_that_was_started_ahead_is_adopted_and_runs_once(runner, tmp_path):
+    runner.start_ahead(os.mkdir, tmp_path / "once")
+    assert outcome(runner, os.mkdir, tmp_path / "once") is None
+    assert "FileExistsError" in outcome(runner, os.mkdir, tmp_path / "once").details
+
+
+def test_a_job_that_was_started_ahead_in_vain_is_cancelled(runner):
+    runner.start_ahead(time.sleep, 600)
+    assert outcome(runner, time.sleep, 0) is None
+
+
+def test_a_job_waits_its_turn_on_a_busy_machine_unless_the_others_are_long(monkeypatch):
+    monkeypatch.setattr(os, "cpu_count", lambda: 1)
+    monkeypatch.setattr(jobs, "LONG_JOB", 600)
+    with closing(Runner(workers=3)) as runner:
+        workers = []
+        runner.submit(os.getpid, on_done=workers.append)
+        assert [outcome(runner, os.getpid)] == workers
+
+        monkeypatch.setattr(jobs, "LONG_JOB", 0.1)
+        runner.submit(time.sleep, 600)
+        assert outcome(runner, os.getpid) not in workers

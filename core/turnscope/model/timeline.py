@@ -172,6 +172,8 @@ class Timeline:
         codes = {kind: code for code, kind in enumerate(KINDS)}
         self.kinds: Ints = np.array([0, *(codes[block.kind] for block in blocks)], np.int64)
         """By block id; indexes KINDS."""
+        self.injected = np.array([False, *(block.injected for block in blocks)])
+        """By block id."""
         self.spans = _spans(blocks, self.block_sizes, self.changes, left_out=self.left_out, end=self.calls + 2)
         self.bands = self._bands()
         """The size of each kind of block, indexed [kind, call]. With `unrecorded` they add up to `sizes`."""

@@ -136,19 +136,20 @@ def test_a_new_screen_arrives_in_steps_and_gives_way_to_what_the_user_does_meanw
     window = make_window(processes=True)
     document = window.open(DEMO)
     document.go(view="replay")
-    qtbot.waitUntil(lambda: document.complete and not window.arrival, timeout=30_000)
+    qtbot.waitUntil(lambda: document.complete and not window.arrival.under_way, timeout=30_000)
     replay = window.page
     window.menus.trigger(window.menus.find("Diff"))
     assert window.page is replay
     window.menus.trigger(window.menus.find("Compare"))
-    qtbot.waitUntil(lambda: not window.arrival)
+    qtbot.waitUntil(lambda: not window.arrival.under_way)
     assert window.page.board.specs == list(DEFAULT_SPECS)
     window.menus.trigger(window.menus.find("Replay"))
     assert window.page is replay
     window.menus.trigger(window.menus.find("Diff"))
     window.close_document(document)
-    qtbot.waitUntil(lambda: not window.arrival)
+    qtbot.waitUntil(lambda: not window.arrival.under_way)
     assert window.page is window.start_screen
+    assert window.updatesEnabled()
 
 
 def test_the_chart_leaves_no_trail_of_its_cursor(window, demo):

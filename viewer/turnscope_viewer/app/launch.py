@@ -10,8 +10,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from turnscope.errors import TurnscopeError
+from turnscope.gc_pause import without_collection
 from turnscope.jobs import Runner
 from turnscope.loading.input_file import display_name, is_recording_folder, regular_file
+from turnscope.model.origin import Origin
 from turnscope.simulation.setup import Setup
 from turnscope_viewer.app.display import application
 from turnscope_viewer.app.views import VIEWS
@@ -56,19 +58,26 @@ def run(
     folders = [file for file in files if file != "-" and os.path.isdir(file) and not is_recording_folder(file)]
     paths = [regular_file(file) for file in files if file not in folders]
     runner = Runner(inline=screenshot is not None, preload=PRELOAD)
-    runner.warm()  # It starts on another core while this one loads Qt.
+    runner.warm()  # It starts, and reads the recording that will be shown, on another core while this one loads Qt.
+    setup = setup or Setup()
     try:
-        app = application(offscreen=screenshot is not None)
-    except TurnscopeError:
+        with without_collection():
+            if paths:
+                from turnscope_viewer.document.loading_jobs import start_reading
+
+                last_path, _ = paths[-1]
+                start_reading(runner, Origin.of(last_path, session=session, format=format, options=options), setup)
+            app = application(offscreen=screenshot is not None)
+
+            from turnscope_viewer.app.window import MainWindow
+            from turnscope_viewer.document.settings import Settings
+            from turnscope_viewer.widgets.theme import theme as palette
+
+            window = MainWindow(runner, Settings(keep=screenshot is None))
+    except BaseException:
         runner.close()
         raise
-
-    from turnscope_viewer.app.window import MainWindow
-    from turnscope_viewer.document.settings import Settings
-    from turnscope_viewer.widgets.theme import theme as palette
-
-    window = MainWindow(runner, Settings(keep=screenshot is None))
-    window.setup = setup or Setup()
+    window.setup = setup
     palette.apply(theme)
     errors: list[BaseException] = []
     if screenshot:
@@ -116,7 +125,10 @@ def _go_to(document: "Document", *, call: int | None, spec: str | None) -> None:
 
 def _run_until_closed(app: "QApplication", window: "MainWindow") -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Workers end by themselves when this process does.
-    _import_in_background(window, (step for view in VIEWS.values() for step in view.imports))
+    window.workers.runner.warm()  # The first screen asks for several things at once.
+    first_imports = VIEWS[window.view].imports if window.view else []
+    _import_in_background(window, iter(first_imports), while_busy=True)
+    _import_in_background(window, (step for view in VIEWS.values() for step in view.imports), while_busy=False)
     _tidy_cache_soon(window)
     app.exec()
 
@@ -130,19 +142,22 @@ def _tidy_cache_soon(window: "MainWindow") -> None:
     QTimer.singleShot(3000, window, lambda: window.jobs.run("tidy", forget_deleted))
 
 
-def _import_in_background(window: "MainWindow", imports: Iterator[Callable[[], object]]) -> None:
-    """Import one module in each turn of the event loop. Waits for the first paint, and while a screen is built."""
+def _import_in_background(window: "MainWindow", imports: Iterator[Callable[[], object]], *, while_busy: bool) -> None:
+    """Import one module in each turn of the event loop. Waits for the first paint, and while a screen is built.
+
+    Unless `while_busy`, it also waits for the jobs, which it would slow down.
+    """
     from PySide6.QtCore import QTimer
 
-    is_idle = window.started and not window.arrival
-    if is_idle:
+    is_free = window.started and not window.arrival.under_way and (while_busy or not window.workers.busy)
+    if is_free:
         next_import = next(imports, None)
         if next_import is None:
             gc.freeze()  # Modules never become garbage, and looking through them is most of a collection's pause.
             return
         next_import()
-    delay_ms = 1 if is_idle else 20
-    QTimer.singleShot(delay_ms, window, lambda: _import_in_background(window, imports))
+    delay_ms = 1 if is_free else 20
+    QTimer.singleShot(delay_ms, window, lambda: _import_in_background(window, imports, while_busy=while_busy))
 
 
 def _open_subagents(

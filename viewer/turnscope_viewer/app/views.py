@@ -1,11 +1,10 @@
 """The window's screens, and what else plugs into it. Each is imported when it is first needed."""
 
 from collections.abc import Callable
-from functools import partial
-from importlib import import_module
 from typing import NamedTuple
 
 from turnscope.profiles.registry import strategy_modules
+from turnscope_viewer.widgets.lazy_import import import_steps
 
 
 class View(NamedTuple):
@@ -16,6 +15,8 @@ class View(NamedTuple):
     """If not, it is built once, as `Class(shell)`."""
     slow_imports: tuple[str, ...] = ()
     """Modules to import one at a time before the screen's own, so that no single step freezes the window."""
+    slow_panes: tuple[str, ...] = ()
+    """Panes, as `module:Class`, to build one at a time before the screen. It takes them from `document.shared`."""
     needs_strategies: bool = False
     steps: bool = True
     """Whether it shows one call at a time, and so needs the buttons for stepping."""
@@ -27,11 +28,10 @@ class View(NamedTuple):
         if self.needs_strategies:
             modules += strategy_modules()
         screen_module, _, _class_name = self.screen.partition(":")
-        modules.append(f".{screen_module}")
-        return [partial(import_module, module, "turnscope_viewer") for module in modules]
+        return import_steps(*modules, f".{screen_module}")
 
 
-_OVERVIEW_IMPORTS = ("turnscope.analysis.findings", "turnscope.analysis.overview", ".widgets.budget")
+_OVERVIEW_IMPORTS = ("numpy.ma", "turnscope.analysis.findings", "turnscope.analysis.overview", ".widgets.budget")
 _READ_IMPORTS = ("numpy.ma", "markdown_it", "pygments.lexer", ".panes.transcript.row_cards", ".panes.transcript.view")
 _REPLAY_IMPORTS = (
     "numpy.ma",
@@ -43,7 +43,9 @@ _REPLAY_IMPORTS = (
     "pydantic_core",
     ".panes.inspector.pane",
 )
+_REPLAY_PANES = ("panes.context.pane:ContextPane", "panes.inspector.pane:Inspector")
 _DIFF_IMPORTS = (
+    "turnscope.analysis.instructions.matching",
     "turnscope.analysis.losses",
     "pydantic.types",
     "pydantic.fields",
@@ -51,7 +53,9 @@ _DIFF_IMPORTS = (
     "turnscope.analysis.cost",
 )
 _COMPARE_IMPORTS = (
+    "pydantic.types",
     "pydantic.fields",
+    "turnscope.analysis.instructions.matching",
     "turnscope.events.base",
     "turnscope.events.turn",
     "turnscope.simulation.spec",
@@ -62,7 +66,7 @@ _COMPARE_IMPORTS = (
 VIEWS = {
     "overview": View("Overview", "screens.overview.screen:OverviewScreen", slow_imports=_OVERVIEW_IMPORTS, steps=False),
     "read": View("Read", "screens.read.screen:ReadScreen", slow_imports=_READ_IMPORTS, steps=False),
-    "replay": View("Replay", "screens.replay:ReplayScreen", slow_imports=_REPLAY_IMPORTS),
+    "replay": View("Replay", "screens.replay:ReplayScreen", slow_imports=_REPLAY_IMPORTS, slow_panes=_REPLAY_PANES),
     "diff": View("Diff", "screens.diff.screen:DiffScreen", slow_imports=_DIFF_IMPORTS),
     "compare": View(
         "Compare", "screens.compare.screen:CompareScreen", slow_imports=_COMPARE_IMPORTS, needs_strategies=True

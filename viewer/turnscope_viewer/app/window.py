@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Mapping
 from dataclasses import replace
+from functools import partial
 from pathlib import Path
 from typing import Any, cast
 
@@ -17,7 +18,7 @@ from turnscope.model.origin import Origin
 from turnscope.simulation.setup import Setup
 from turnscope.text import first_line
 from turnscope_assets import DEMO
-from turnscope_viewer.app.errors import show_error
+from turnscope_viewer.app.arrival import Arrival
 from turnscope_viewer.app.menus import Menus, belongs_to_control, shown_keys
 from turnscope_viewer.app.screen_stack import ScreenStack
 from turnscope_viewer.app.status import ProblemsPanel, StatusBar
@@ -31,6 +32,10 @@ from turnscope_viewer.widgets.icons import app_icon
 from turnscope_viewer.widgets.lazy_import import import_object
 from turnscope_viewer.widgets.overrides import guard_overrides
 from turnscope_viewer.widgets.panel import GAP, column, splitter
+
+
+def _show_error(window: QWidget, error: BaseException) -> None:
+    import_object("app.errors:show_error")(window, error)
 
 
 class MainWindow(Shell):
@@ -51,14 +56,13 @@ class MainWindow(Shell):
         self.current: Document | None = None
         self.setup = Setup()
         """What a recording is opened with, unless `open` is given another."""
-        self.on_error: Callable[[BaseException], object] = lambda error: show_error(self, error)
+        self.on_error: Callable[[BaseException], object] = partial(_show_error, self)
         self.started = False
         self._follow = follow and not runner.inline
         self._standalone_view = ""
         """The view that is shown, if it is one that needs no document."""
         self._announced: tuple[Document | None, bool] = (None, False)
-        self.arrival: list[Callable[[], object]] = []
-        """The remaining steps of importing, building and showing a new screen. One runs per turn of the event loop."""
+        self.arrival = Arrival(self, show=self.refresh)
         self._lay_out()
         self.setWindowIcon(app_icon())
         self.setAcceptDrops(True)
@@ -271,25 +275,22 @@ class MainWindow(Shell):
         """Refresh. A new screen is imported, built, added and shown in separate turns of the event loop."""
         document = self._viewed_document
         needs_new_screen = document and document.ready and not self._stack.has_screen(document, self.view)
-        if needs_new_screen and not self.arrival and not self.workers.runner.inline:
-            self.arrival = [
-                *VIEWS[self.view].imports,
-                self._current_screen,
-                lambda: self._stack.add_screen(self._current_screen()),
-                self.refresh,
-                self.update,
-            ]
-            QTimer.singleShot(1, self, self._take_arrival_step)
-        elif self.refresh not in self.arrival[1:]:  # otherwise a step that is still to come will refresh
+        if needs_new_screen and not self.arrival.under_way and not self.workers.runner.inline:
+            view = VIEWS[self.view]
+            self.arrival.start(
+                preparations=[
+                    *view.imports,
+                    *(partial(self._build_pane, pane) for pane in view.slow_panes),
+                    self._current_screen,
+                    lambda: self._stack.add_screen(self._current_screen()),
+                ]
+            )
+        elif not self.arrival.will_show:
             self.refresh()
 
-    def _take_arrival_step(self) -> None:
-        try:
-            self.arrival[0]()
-        finally:
-            del self.arrival[0]
-            if self.arrival:
-                QTimer.singleShot(1, self, self._take_arrival_step)
+    def _build_pane(self, pane: str) -> None:
+        if self.current and self.current.ready:
+            self.current.shared(import_object(pane))
 
     def _current_screen(self) -> QWidget:
         return self._stack.screen_for(self._viewed_document, self.view)

@@ -10,12 +10,10 @@ from turnscope.loading.watch import Watch
 from turnscope.model.origin import Origin
 from turnscope.session import Session
 from turnscope.simulation.setup import Setup
-from turnscope.store.fingerprint import Fingerprint
 from turnscope_viewer.document import loading_jobs
+from turnscope_viewer.document.loading_jobs import LIVE_SECONDS, was_just_written
 from turnscope_viewer.document.workers import Jobs
 
-LIVE_SECONDS = 30
-"""A recording counts as live for this long after it was written."""
 KEEP_SECONDS = 600
 """After a change, the resident worker stays ready for this long to read only what is added."""
 _STAT_EVERY_MS = 200
@@ -62,7 +60,7 @@ class Loader(QObject):
         self._watch = self._watch.forgetting_sources()
         self._looking_for_change = False
         # A file that is being written starts in the resident worker, which then need not read it a second time.
-        self._update(resident=self._follow and self._was_just_written() and self._jobs.resident_is_free)
+        self._update(resident=self._follow and was_just_written(self.origin) and self._jobs.resident_is_free)
         self._report("Reading")
 
     def stop(self) -> None:
@@ -101,9 +99,6 @@ class Loader(QObject):
         if len(self._rebuilt_at) > _MOST_REBUILDS:
             self._use_index = False
         self.start()
-
-    def _was_just_written(self) -> bool:
-        return time.time() - Fingerprint.of_files([self.origin.path]).modified / 1e9 < LIVE_SECONDS
 
     def _update(self, *, resident: bool) -> None:
         if resident and self._kept_until is None:

@@ -35,8 +35,8 @@ class ReplayScreen(QWidget):
         self._settings = shell.settings
         self.budget = BudgetPanel(document)
         self.transcript = ReplayTranscript(document)
-        self.context = ContextPane(document)
-        self.inspector = Inspector(document)
+        self.context = document.shared(ContextPane)
+        self.inspector = document.shared(Inspector)
         self.debugger = DebugPanel(shell, document)
         happened = Panel("Transcript", "what happened", self.transcript)
         if document.parent_document:

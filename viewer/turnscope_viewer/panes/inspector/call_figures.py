@@ -11,7 +11,7 @@ from PySide6.QtCore import QRectF, Signal
 from PySide6.QtGui import QPainter
 
 from turnscope.events.terms import KINDS
-from turnscope.model.timeline import FIRST_GONE, Snapshot, Timeline
+from turnscope.model.timeline import FIRST_GONE, Snapshot
 from turnscope.text import short_number
 from turnscope_viewer.panes.content.cards import Link
 from turnscope_viewer.panes.context.breakdown_list import paint_share
@@ -31,23 +31,13 @@ class Band(NamedTuple):
     tone: str
 
 
-class _InjectedBlocks:
-    """Tells the harness's blocks from the user's, which share one kind. Each block is looked up only once."""
-
-    def __init__(self, timeline: Timeline) -> None:
-        self.timeline = timeline
-        self._is_known = np.zeros(len(timeline.kinds), bool)
-        self._is_injected = np.zeros(len(timeline.kinds), bool)
-
-    def share_of_user_kind(self, snapshot: Snapshot) -> float:
-        """The share, by size, of the blocks sent in the user's name that the harness wrote."""
-        in_users_name = (self.timeline.kinds[snapshot.ids] == KINDS.index("user")) & (snapshot.states < FIRST_GONE)
-        ids = snapshot.ids[in_users_name]
-        sizes = snapshot.sizes[in_users_name]
-        for id in ids[~self._is_known[ids]].tolist():
-            self._is_injected[id] = self.timeline.block(id).injected
-            self._is_known[id] = True
-        return int(sizes[self._is_injected[ids]].sum()) / max(int(sizes.sum()), 1)
+def _injected_share(snapshot: Snapshot) -> float:
+    """The share, by size, of the blocks sent in the user's name that the harness wrote."""
+    sent = np.flatnonzero(snapshot.states < FIRST_GONE)
+    ids = snapshot.ids[sent]
+    sizes = snapshot.sizes[sent]
+    in_users_name = sizes[snapshot.timeline.kinds[ids] == KINDS.index("user")].sum()
+    return int(sizes[snapshot.timeline.injected[ids]].sum()) / max(int(in_users_name), 1)
 
 
 def _text_of(part: str | Link) -> str:
@@ -61,13 +51,10 @@ class CallFigures(PaintedList):
         super().__init__("Figures of the call")
         self._items: list[Fact | Band] = []
         self._prompt_size = 0
-        self._injected: _InjectedBlocks | None = None
 
     def show_call(self, snapshot: Snapshot) -> None:
-        if self._injected is None or self._injected.timeline is not snapshot.timeline:
-            self._injected = _InjectedBlocks(snapshot.timeline)
         sizes: dict[str, int] = dict(zip(KINDS, snapshot.timeline.bands[:, snapshot.call - 1].tolist(), strict=True))
-        sizes["injected"] = round(sizes["user"] * self._injected.share_of_user_kind(snapshot))
+        sizes["injected"] = round(sizes["user"] * _injected_share(snapshot))
         sizes["user"] -= sizes["injected"]
         bands = [Band(size, KIND_NAMES[kind], tone=kind) for kind, size in sizes.items()]
         bands.append(Band(snapshot.unrecorded, "Not recorded", tone="unrecorded"))
