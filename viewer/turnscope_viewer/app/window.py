@@ -275,7 +275,7 @@ class MainWindow(Shell):
         """Refresh. A new screen is imported, built, added and shown in separate turns of the event loop."""
         document = self._viewed_document
         needs_new_screen = document and document.ready and not self._stack.has_screen(document, self.view)
-        if needs_new_screen and not self.arrival.under_way and not self.workers.runner.inline:
+        if needs_new_screen and not self.arrival.under_way and not self.jobs.inline:
             view = VIEWS[self.view]
             self.arrival.start(
                 preparations=[

@@ -75,6 +75,11 @@ class Jobs(QObject):
         )
 
     @property
+    def inline(self) -> bool:
+        """Whether jobs run in the window's thread, as for a screenshot. Then nothing need be cut into short steps."""
+        return self._workers.runner.inline
+
+    @property
     def resident_is_free(self) -> bool:
         return self._workers.runner.resident_is_free
 
