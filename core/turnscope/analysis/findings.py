@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 
 import numpy as np
 
-from turnscope.analysis.bill.blocks import only_file, subject_of
+from turnscope.analysis.bill.blocks import calls_that_sent, only_file, subject_of
 from turnscope.analysis.bill.rewrites import by_cause, cause_in_words
 from turnscope.analysis.bill.spending import Charges, Spending, charges_of, spending_of
 from turnscope.analysis.block_life import block_costs
@@ -192,9 +192,10 @@ def _oversized(timeline: Timeline, by_block: Floats) -> Iterator[Finding]:
         block = timeline.block(id)
         if block.kind == "tool_result":
             subject = _subject(timeline, block)
+            calls = plural(calls_that_sent(timeline, id), "call")
             yield Finding(
                 kind="oversized_result",
-                title=f"One result took {timeline.block_size(id):,} {unit}: {subject}",
+                title=f"A result of {timeline.block_size(id):,} {unit} was sent in {calls}: {subject}",
                 detail="Summed over the calls that were sent it.",
                 cost=int(sent[id]),
                 evidence=[_where(timeline, block)],

@@ -75,8 +75,11 @@ class Stretch(NamedTuple):
         if self.event == "faded":
             form = "shorter form" if self.level == "shortened" else self.level
             return f"only through a {form} after {cause}"
+        if self.event == "restored":
+            extent = "in full" if self.level == "full" else "in a longer form"
+            return f"came back {extent}, in block {self.block}"
         if self.event:
-            verb = {"entered": "entered", "returned": "came back", "restored": "seen more fully again"}[self.event]
+            verb = "entered" if self.event == "entered" else "came back"
             return f"{verb} in block {self.block}"
         return f"the text of block {self.block} is not recorded" if self.level == "unknown" else ""
 

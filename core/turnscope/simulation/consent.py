@@ -7,7 +7,6 @@ from typing import NamedTuple
 from turnscope.errors import SpecError
 from turnscope.model.timeline import Timeline
 from turnscope.simulation.setup import Endpoint, Setup
-from turnscope.simulation.simulate import simulate
 from turnscope.text import plural, short_number
 
 
@@ -19,6 +18,8 @@ class Disclosure(NamedTuple):
 
 def disclose(recorded: Timeline, specs: Iterable[str], setup: Setup, endpoint: Endpoint) -> Disclosure:
     """Where the text would go, and in about how many calls, from a dry run that sends nothing. Fit to be a job."""
+    from turnscope.simulation.simulate import simulate  # slow to import, and `describe` needs none of it
+
     calls = 0
     size = 0
     for spec in specs:

@@ -1,5 +1,7 @@
 """Clears a file read once a later read shows the same lines."""
 
+from bisect import bisect_left, insort
+
 from pydantic import Field, PrivateAttr
 
 from turnscope.facts.files import files_by_call
@@ -25,11 +27,10 @@ class Dedupe(Strategy):
 
     min_batch: int = Field(0, ge=0, title="Minimum batch", description="Clear nothing until this many tokens can go.")
 
-    _uncovered: dict[str, dict[int, list[FileUse]]] = PrivateAttr(default_factory=dict)
-    """By path, then by result: the reads in that result that nothing has superseded.
-
-    A result that read several files has the same list under each path, so it is cleared only once all are superseded.
-    """
+    _uncovered: dict[int, list[FileUse]] = PrivateAttr(default_factory=dict)
+    """By result: its reads that nothing has superseded. It is cleared only once all of them are."""
+    _starts: dict[str, list[tuple[int, int]]] = PrivateAttr(default_factory=dict)
+    """By path: the first line and the result of each of those reads, in order."""
     _superseded_by: dict[int, list[Block]] = PrivateAttr(default_factory=dict)
     _batch: Batch = PrivateAttr(default_factory=Batch)
 
@@ -44,24 +45,32 @@ class Dedupe(Strategy):
                 for read in reads:
                     self._supersede(context, read, block)
                 if all(read.pure for read in reads):
+                    self._uncovered[block.id] = reads
                     for read in reads:
-                        self._uncovered.setdefault(read.path, {})[block.id] = reads
+                        insort(self._starts.setdefault(read.path, []), (read.first, block.id))
         self._batch.clear(context, self.min_batch, "superseded by a later read")
 
     def _supersede(self, context: Context, read: FileUse, result: Block) -> None:
-        earlier = self._uncovered.get(read.path, {})
-        for id, reads in list(earlier.items()):
+        """Only the earlier reads that start within this one are looked at, since a long file is read in many parts."""
+        starts = self._starts.get(read.path, [])
+        low = bisect_left(starts, (read.first, 0))
+        high = len(starts) if read.last is None else bisect_left(starts, (read.last + 1, 0), low)
+        for id in sorted({id for _, id in starts[low:high]}):
             old = context.block(id)
-            if id in context.sent and result.chars >= old.chars * _SHORTEST_SHARE:
-                covered = [
-                    each for each in reads if read.covers(each) and _reaches_lines_of(context, read, result, each)
-                ]
-                reads[:] = [each for each in reads if each not in covered]
-                if not reads:
-                    self._batch.add(context, old, f"[Superseded by a later read of {read.path}]")
-                    self._superseded_by.setdefault(result.id, []).append(old)
-            if id not in context.sent or all(each.path != read.path for each in reads):
-                del earlier[id]
+            reads = self._uncovered[id]
+            if not reads or id not in context.sent or result.chars < old.chars * _SHORTEST_SHARE:
+                continue
+            reads[:] = [
+                each for each in reads if not (read.covers(each) and _reaches_lines_of(context, read, result, each))
+            ]
+            if not reads:
+                self._batch.add(context, old, f"[Superseded by a later read of {read.path}]")
+                self._superseded_by.setdefault(result.id, []).append(old)
+        starts[low:high] = [
+            (first, id)
+            for first, id in starts[low:high]
+            if id in context.sent and any(each.path == read.path for each in self._uncovered[id])
+        ]
 
     def _take_back(self, context: Context, rewound: int) -> None:
         """The later read was on a branch that has been abandoned, so the earlier one is the only copy again."""
@@ -75,7 +84,7 @@ class Dedupe(Strategy):
     def why_unchanged(self, context: Context) -> str:
         if self._batch.held_back:
             return f"the repeated reads never added up to the minimum batch of {self.min_batch:,}"
-        if not self._uncovered:
+        if not self._starts:
             return "no tool call in this recording is a plain file read"
         return "no file read was still in the context, and unpinned, when a later one covered the same lines"
 

@@ -64,7 +64,7 @@ def costliest_blocks(timeline: Timeline, amounts: Floats, count: int) -> list[Co
             subject=subject_of(timeline, block),
             size=timeline.block_size(id),
             call=block.entered,
-            calls=_calls_that_sent(timeline, id, first_own_call),
+            calls=calls_that_sent(timeline, id, first_own_call),
             amount=float(amounts[id]),
             last_use=uses.last(block) if is_readable_result else None,
         )
@@ -72,7 +72,7 @@ def costliest_blocks(timeline: Timeline, amounts: Floats, count: int) -> list[Co
     return found
 
 
-def _calls_that_sent(timeline: Timeline, id: int, first_call: int) -> int:
+def calls_that_sent(timeline: Timeline, id: int, first_call: int = 1) -> int:
     spans = timeline.spans
     sent = (i for i in timeline.spans_of(id) if spans.state[i] < FIRST_GONE)
     return sum(len(range(max(spans.start[i], first_call), min(spans.stop[i], timeline.calls + 1))) for i in sent)

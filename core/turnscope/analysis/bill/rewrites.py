@@ -19,7 +19,7 @@ _NAMES: dict[Cause, tuple[str, str]] = {
     "edit": ("an edit of the context", "edits of the context"),
     "fall": ("an unexplained fall of the prompt", "unexplained falls of the prompt"),
     "prompt": ("a new prompt", "new prompts"),
-    "unknown": ("a miss with no recorded cause", "misses with no recorded cause"),
+    "unknown": ("a cache miss with no recorded cause", "cache misses with no recorded cause"),
 }
 
 

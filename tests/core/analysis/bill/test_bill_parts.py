@@ -58,7 +58,7 @@ def test_with_no_cache_nothing_is_written_again(tmp_path):
     [
         (582, True, None, "a pause of 9 h 42 min"),
         (20, False, None, "a pause of 20 min"),
-        (20, True, None, "a miss with no recorded cause"),
+        (20, True, None, "a cache miss with no recorded cause"),
         (0, False, "claude-opus-4-6", "a change of model (claude-sonnet-4-5 to claude-opus-4-6)"),
     ],
 )

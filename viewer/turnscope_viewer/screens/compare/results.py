@@ -159,7 +159,7 @@ class Results(QWidget):
         if self.board.specs:
             cautions.append(FIXED_ACTIONS)
         if any(caveats(run) for run in runs):
-            cautions.append("* See Notes.")
+            cautions.append("Notes explains the marked runs.")
         self.caution.setText(" ".join(cautions))
 
     def _show_chosen(self) -> None:

@@ -77,8 +77,8 @@ class _States(QAbstractTableModel):
         at = self.miss(index)
         if misses is None or at is None:
             return ""
-        place = f"at {misses.calls[at]}" if misses.certain[at] else f"at {misses.calls[at]}?"
-        return place if short else f"missed {place}"
+        call = f"{misses.calls[at]}" if misses.certain[at] else f"{misses.calls[at]}?"
+        return f"miss@{call}" if short else f"missed at {call}"
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.ids)
@@ -183,7 +183,7 @@ class StatesTable(Table):
         px = theme.px
         runs = len(self.states.rows)
         room = self.viewport().width()
-        each = min(max((room - px(330)) // max(runs, 1), px(132)), max(px(250), room // 5))
+        each = min(max((room - px(270)) // max(runs, 1), px(132)), max(px(250), room // 5))
         for column in range(runs + 1):
             self.setColumnWidth(column, each if column else max(room - each * runs, px(250)))
         self.maps.tall = min(max(self.height() * 3 // 10, px(68)), px(170))

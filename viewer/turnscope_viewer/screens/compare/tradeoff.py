@@ -111,14 +111,16 @@ class Tradeoff(QWidget):
             box = QRectF(0, y - px(8), plot.left() - px(7), px(16))
             paint_text(painter, box, round_number(value), "muted", "small", RIGHT)
         painter.fillRect(QRectF(plot.left(), plot.top(), 1, plot.height()), theme.color("faint"))
-        below = QRectF(0, self.height() - px(18), self.width() - px(8), px(18))
-        room = paint_text(painter, below, cost_title({self._unit}).lower(), "muted", "small", RIGHT)
         for value in ticks(*self._costs, max(plot.width() / px(60), 2), whole=False):
             x = self.place(value, 0).x()
             text = f"${value:,.6g}" if self._unit == "usd" else round_number(value)
-            if x + px(24) < below.right() - room:
-                paint_text(painter, QRectF(x - px(35), below.top(), px(70), px(18)), text, "muted", "small", CENTER)
-        paint_text(painter, QRectF(px(9), 0, plot.width(), px(14)), "calls with a miss", "muted", "small")
+            if x + px(18) < self.width():
+                box = QRectF(x - px(35), self.height() - px(18), px(70), px(18))
+                paint_text(painter, box, text, "muted", "small", CENTER)
+        titles = QRectF(px(9), 0, self.width() - px(18), px(14))
+        used = paint_text(painter, titles, "↑ calls with a miss", "muted", "small")
+        across = f"{cost_title({self._unit}).lower()} →"
+        paint_text(painter, titles.adjusted(used + px(8), 0, 0, 0), across, "muted", "small", RIGHT)
 
     def _paint_point(self, painter: QPainter, point: Point) -> None:
         low, high = (self.place(point.cost, misses) for misses in point.misses)

@@ -168,7 +168,9 @@ class TriggerCurve(QWidget):
         width = theme.metrics("small").horizontalAdvance(text) + 4
         left = min(max(centre.x() - width / 2, self.plot.left()), self.width() - width)
         top = max(centre.y() - theme.px(24), 0) if above else centre.y() + theme.px(9)
-        paint_text(painter, QRectF(left, top, width, theme.px(15)), text, tone, "small", CENTER)
+        box = QRectF(left, top, width, theme.px(15))
+        painter.fillRect(box, theme.color("panel", 0.85))
+        paint_text(painter, box, text, tone, "small", CENTER)
 
     def mousePressEvent(self, event: QMouseEvent) -> None:
         self.mouseMoveEvent(event)

@@ -12,12 +12,21 @@ from turnscope_viewer.document.shell import Shell
 from turnscope_viewer.document.visible import while_visible
 from turnscope_viewer.screens.overview.money import MoneyCard
 from turnscope_viewer.screens.overview.strip import BudgetStrip, FindingsCard
-from turnscope_viewer.widgets.lazy_import import import_object
+from turnscope_viewer.widgets.lazy_import import import_object, import_steps
 from turnscope_viewer.widgets.panel import Panel, column, row
 from turnscope_viewer.widgets.text import Label
+from turnscope_viewer.widgets.turns import run_in_turns
 
 _LEFT_SHARE = 59
 _RIGHT_SHARE = 41
+_LATE_IMPORTS = (
+    "turnscope.analysis.instructions.finding",
+    "turnscope.analysis.instructions.follow",
+    ".panes.instructions.adding",
+    ".screens.overview.forgot.card",
+    ".screens.overview.advice",
+)
+"""What the late cards need, in steps that are each too short to freeze the window."""
 
 
 class Figure(QWidget):
@@ -89,7 +98,7 @@ class OverviewScreen(QWidget):
         money.added_up.connect(findings.ask)  # They rest on the same usage, and the bill should not wait for them.
         forgot = _LateCard("What it forgot", "screens.overview.forgot.card:Card")
         advice = _LateCard("What to change", "screens.overview.advice:Card")
-        self._unbuilt = [forgot, advice]
+        self._late_cards = [forgot, advice]
 
         header = row(spacing=28)
         header.setContentsMargins(9, 2, 18, 2)
@@ -113,14 +122,14 @@ class OverviewScreen(QWidget):
         while_visible(self, self._show_header, document.session_changed)
 
     def paintEvent(self, event: QPaintEvent) -> None:
-        if self._unbuilt:
-            QTimer.singleShot(0, self, self._build_next_card)
-
-    def _build_next_card(self) -> None:
-        """One after each paint, so that the screen is in sight first and the window answers in between."""
-        if self._unbuilt:
-            self._unbuilt.pop(0).build(self._shell, self.document)
-            self.update()
+        """The late cards are built after the first paint, so that the screen is in sight first."""
+        builds = [partial(card.build, self._shell, self.document) for card in self._late_cards]
+        self._late_cards = []
+        if self.document.jobs.inline:
+            for build in builds:
+                QTimer.singleShot(0, self, build)
+        elif builds:
+            run_in_turns(self, [*import_steps(*_LATE_IMPORTS), *builds])
 
     def _scroll_to(self, card: QWidget) -> None:
         self._scroll.verticalScrollBar().setValue(card.y())
