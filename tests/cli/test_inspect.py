@@ -4,7 +4,8 @@ import sys
 
 import pytest
 
-from support import data
+from support import claude, data
+from support.data import write_lines
 from support.terminal import run, run_json
 from turnscope_assets import DEMO
 
@@ -83,3 +84,14 @@ def test_totals_that_are_indexed_come_without_the_heavy_imports():
         "print(sorted({'numpy', 'pydantic', 'PySide6', 'sqlite_utils'} & set(sys.modules)))"
     )
     assert subprocess.check_output([sys.executable, "-c", code, DEMO], text=True).splitlines()[-1] == "[]"
+
+
+def test_diff_and_context_both_call_the_harness_s_text_injected(tmp_path):
+    script = claude.Script()
+    script.user("<system-reminder>Mind the style.</system-reminder>")
+    script.user("Go.")
+    script.reply("Done.")
+    path = write_lines(tmp_path / "s.jsonl", script.lines)
+    assert [change["injected"] for change in run_json("diff", path, "--call", 1)["changes"]] == [True, False]
+    assert "injected" in run("diff", path, "--call", 1).stdout
+    assert "injected" in run("context", path, "--call", 1).stdout

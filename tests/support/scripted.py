@@ -6,6 +6,10 @@ from turnscope.readers.emitter import Emitter, text_part
 
 
 class Script(Emitter):
+    def __init__(self, **about):
+        super().__init__(**about)
+        self.written = []
+
     def ask(self, text):
         """A prompt, and the call that sees it."""
         [ref] = self.user([text_part(text)])
@@ -24,7 +28,8 @@ class Script(Emitter):
         self.emit("compaction", id=self.new_id(), name="test", summary=summary, **fields)
 
     def save(self, path):
-        return write_lines(path, self._events)
+        self.written += self.take()
+        return write_lines(path, self.written)
 
     def open(self, folder):
         session = turnscope.open(self.save(folder / "scripted.jsonl"), index=False)

@@ -12,6 +12,7 @@ from turnscope.errors import TurnscopeError
 
 PATIENCE = 2.0
 """Seconds of CPU that a regular expression may take, on top of a second for each megabyte that it has searched."""
+_PAIRS_DECODER = json.JSONDecoder(strict=False, object_pairs_hook=list)
 _NEVER_ESCAPED = re.compile(r"[\w .,:;()\[\]{}*#@!?%$^~|-]*", re.ASCII)
 """Matches a text made only of characters that JSON writes as they are."""
 _SNIPPET_MARGIN = 60
@@ -44,7 +45,7 @@ def unescaped(text: str) -> str | None:
     if not text.startswith(("{", "[")):
         return None
     try:
-        return "\n".join(_strings(json.loads(text, strict=False, object_pairs_hook=list)))
+        return "\n".join(_strings(_PAIRS_DECODER.decode(text)))
     except (ValueError, RecursionError):
         return None
 

@@ -3,6 +3,7 @@
 import os
 from dataclasses import replace
 from datetime import UTC, datetime
+from operator import attrgetter
 from typing import Any, Literal
 
 from turnscope.building.prompt_state import PromptState
@@ -139,9 +140,8 @@ class LogBuilder:
         """Start a call. The blocks so far are its prompt, and the model's next parts are its reply."""
         if self._pending_texts:
             self._store_pending_texts()
-        calls = self.prompt_state.calls
         call = Call(
-            number=len(calls) + 1,
+            number=self.prompt_state.next_call,
             turn=self.prompt_state.turn,
             event=self.event,
             end=self.event,
@@ -149,7 +149,7 @@ class LogBuilder:
             time=epoch_seconds(time),
             inferred=inferred,
         )
-        calls.append(call)
+        self.prompt_state.add_call(call)
         self.outline.call_events.append(self.event)
         self.reply = call
         self.reply_message = 0
@@ -181,7 +181,7 @@ class LogBuilder:
             blocks=Packed(Block, prompt_state.blocks),
             texts=texts,
             calls=Packed(Call, prompt_state.calls),
-            changes=Packed(Change, sorted(prompt_state.changes, key=lambda change: change.call)),
+            changes=Packed(Change, sorted(prompt_state.changes, key=attrgetter("call"))),
             compactions=prompt_state.compactions[:],
             failures=prompt_state.failures[:],
             outline=self.outline.snapshot(self.rows, EventList(self.events.snapshot(), texts)),

@@ -30,9 +30,12 @@ class PromptState:
         self.sent: dict[int, Block] = {}
         """The blocks that are in the prompt now, by block id."""
         self.turn = 0
+        self.next_call = 1
+        """The number of the call whose prompt is being put together."""
         self._message_numbers: dict[Any, int] = {}
         self._message_count = 0
-        self._latest_change: dict[int, Change] = {}
+        self._latest_change = [_UNCHANGED]
+        """By block id. Item 0 is unused."""
         self._form_before_leaving: dict[int, Change] = {}
         """Only of the blocks that had been changed by then."""
 
@@ -43,7 +46,9 @@ class PromptState:
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
         self.by_ref = {block.ref: block for block in self.blocks}
-        self._latest_change = {change.block: change for change in self.changes}
+        self._latest_change = [_UNCHANGED] * (len(self.blocks) + 1)
+        for change in self.changes:
+            self._latest_change[change.block] = change
         self.sent = {id: self.blocks[id - 1] for id in state["sent"]}
 
     def message_number(self, key: Any = None) -> int:
@@ -63,16 +68,21 @@ class PromptState:
             role=role,
             message=message,
             place=message,
-            entered=len(self.calls) + 1,
+            entered=self.next_call,
             turn=self.turn,
             line=line,
             row=row,
             ref=ref,
         )
         self.blocks.append(block)
+        self._latest_change.append(_UNCHANGED)
         self.by_ref[ref] = block
         self.sent[block.id] = block
         return block
+
+    def add_call(self, call: Call) -> None:
+        self.calls.append(call)
+        self.next_call += 1
 
     def resolve(self, refs: Iterable[str]) -> list[Block]:
         """The blocks that these refs name, each tool result followed by the media inside it. Skips unknown refs."""
@@ -88,14 +98,14 @@ class PromptState:
 
     def place(self, block: Block) -> float:
         """Where a block stands in the prompt now, which differs from `block.place` once it has been moved."""
-        moved_to = self._latest_change.get(block.id, _UNCHANGED).place
+        moved_to = self._latest_change[block.id].place
         return block.place if moved_to is None else moved_to
 
     def change(
         self, block: Block, state: State, cause: Change, *, text: str | None = None, size: int | None = None
     ) -> None:
         """Put a block in a new state from the next call on. Records nothing if the block is like that already."""
-        old = self._latest_change.get(block.id, _UNCHANGED)
+        old = self._latest_change[block.id]
         place = old.place if cause.place is None else cause.place
         if state in GONE:
             text = None
@@ -104,7 +114,7 @@ class PromptState:
             return
         undoes_routine_removal = old.routine and old.state in GONE and state not in GONE
         new = Change(
-            call=len(self.calls) + 1,
+            call=self.next_call,
             block=block.id,
             state=state,
             text=text,
@@ -127,7 +137,7 @@ class PromptState:
     def bring_back(self, block: Block, cause: Change) -> None:
         """Put a block in the prompt in the form that it last had there."""
         if block.id in self.sent:
-            form = self._latest_change.get(block.id, _UNCHANGED)
+            form = self._latest_change[block.id]
         else:
             form = self._form_before_leaving.get(block.id, _UNCHANGED)
         self.change(block, form.state, cause, text=form.text, size=form.size)
@@ -152,7 +162,7 @@ class PromptState:
 
     def add_compaction(self, *, event: int, error: str) -> Compaction:
         """Add a compaction that takes effect at the next call. One with an error goes among the failures."""
-        compaction = Compaction(number=0, call=len(self.calls) + 1, name="compaction", event=event, error=error)
+        compaction = Compaction(number=0, call=self.next_call, name="compaction", event=event, error=error)
         if error:
             self.failures.append(compaction)
         else:

@@ -3,7 +3,7 @@
 A part's "hints" are its `context` field, in which a reader says how the part was sent to the model.
 """
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -44,7 +44,7 @@ class _TurnState:
     """The message that a user turn's parts share; 0 until its first part."""
 
 
-def apply_hints(block: Block, hints: Json) -> None:
+def apply_hints(block: Block, hints: Mapping[str, Any]) -> None:
     block.label = hints.get("label") or block.label
     block.signed = hints.get("signed", False)
     block.stated_size = hints.get("size")
@@ -214,7 +214,7 @@ class TurnEvents:
             self.log_builder.set_headline(block, block_text.arguments(part.fields) or hints.get("text"))
         self.log_builder.set_text(block, hints.get("text"))
 
-    def join_reply(self, hints: Json, *, tools_ran: bool) -> Call | None:
+    def join_reply(self, hints: Mapping[str, Any], *, tools_ran: bool) -> Call | None:
         """Add a part to the model's reply, and return the call that made it."""
         log_builder = self.log_builder
         self._unanswered_refs = []
@@ -302,7 +302,7 @@ class TurnEvents:
         if files and is_first_result:
             self._add_result_media(tool_call, result, files)
 
-    def add_result_block(self, tool_call: Block, hints: Json, *, in_reply: bool = False) -> Block:
+    def add_result_block(self, tool_call: Block, hints: Mapping[str, Any], *, in_reply: bool = False) -> Block:
         """`in_reply` is for a tool that the provider ran, whose result is part of the model's own message."""
         prompt_state = self.log_builder.prompt_state
         if in_reply:

@@ -4,6 +4,7 @@ Each stands for exactly the JSON event that its `to_json` gives. Making that JSO
 quarter of the time of reading, so these go from `Emitter` to the log as they are, and become JSON when they are shown.
 """
 
+from collections.abc import Mapping
 from typing import Any
 
 from msgspec import Struct
@@ -15,7 +16,7 @@ class WholeEvent(Struct, gc=False):
     turn_id: str
     part_id: str
     time: str | None
-    hints: Json
+    hints: Mapping[str, Any]
     """As in `events.turn.Hints`."""
     text: Any
     """Text, or for a tool call its arguments."""
@@ -75,7 +76,7 @@ class WholeResult(WholeEvent):
         return event
 
 
-def part_start(fields: Json, turn_id: str, part_id: str, time: str | None, hints: Json) -> Json:
+def part_start(fields: Json, turn_id: str, part_id: str, time: str | None, hints: Mapping[str, Any]) -> Json:
     """The event that starts a part with these fields."""
     part = {**fields, "id": part_id}
     if hints:

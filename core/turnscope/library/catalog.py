@@ -15,7 +15,7 @@ from typing import Any, TypeVar
 
 from turnscope.errors import TurnscopeError
 from turnscope.library.rows import Key, Row
-from turnscope.library.texts import DamagedChunkError, Text, spaced, unpack
+from turnscope.library.texts import DamagedChunkError, Text, indexed_texts, unpack
 from turnscope.library.units import WHOLE, KnownUnit, SessionData, Unit, UnitData
 from turnscope.store import index
 from turnscope.version import VERSION
@@ -24,7 +24,7 @@ T = TypeVar("T")
 
 BLOCK_BITS = 21
 
-_LAYOUT = 5
+_LAYOUT = 6
 _IDS_PER_MINUTE = 1 << 16
 _LAST_MINUTE = (1 << 26) - 1
 _ROW_WEIGHT = 900
@@ -302,8 +302,8 @@ class Catalog:
 
 def _words(session_id: int, packed: bytes) -> list[tuple[int, str]]:
     """The id and the text of each block in a chunk, for the word index."""
-    texts = (text for text in unpack(packed) if text.block < 1 << BLOCK_BITS)
-    return [(session_id << BLOCK_BITS | text.block, spaced(text.text)) for text in texts]
+    first_id = session_id << BLOCK_BITS
+    return [(first_id | block, text) for block, text in indexed_texts(packed) if block < 1 << BLOCK_BITS]
 
 
 def key_of(path: bytes, session: bytes | None) -> Key:

@@ -3,12 +3,14 @@
 import os
 from collections.abc import Iterator
 from contextlib import closing, suppress
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 
 from turnscope.analysis.query import unescaped
 from turnscope.errors import RecordingError, StaleIndexError, TurnscopeError
+from turnscope.events.terms import MAX_SUBAGENT_DEPTH
 from turnscope.gc_pause import without_collection
 from turnscope.jobs import JobError
 from turnscope.library import request_table
@@ -20,7 +22,7 @@ from turnscope.library.units import WHOLE, SessionData, Unit, UnitData
 from turnscope.loading.logs import finish
 from turnscope.loading.reading import Reading
 from turnscope.loading.source_choice import OpenSource, open_source
-from turnscope.loading.subagents import subagent_rows
+from turnscope.loading.subagents import inline_log, subagent_rows
 from turnscope.model.log import Log
 from turnscope.model.origin import Origin
 from turnscope.session import Session
@@ -195,11 +197,31 @@ def _curve(session: Session) -> bytes:
 
 def _texts(log: Log) -> Iterator[Text]:
     calls = len(log.calls)
-    for block, text in zip(log.blocks, log.texts, strict=True):
+    inside = _inline_subagent_texts(log)
+    for block, own_text in zip(log.blocks, log.texts, strict=True):
+        text = _searchable(own_text or "")
+        if block.id in inside:
+            text = "\n".join([text, *inside[block.id]])
         if text:
-            yield Text(
-                block=block.id, call=min(block.entered, calls), kind=block.shown_kind, text=mend(_searchable(text))
-            )
+            yield Text(block=block.id, call=min(block.entered, calls), kind=block.shown_kind, text=text)
+
+
+def _inline_subagent_texts(log: Log, depth: int = 0) -> dict[int, list[str]]:
+    """A subagent that is recorded inside its parent has no row of its own. Its text is found at its tool call.
+
+    One with no tool call in the prompt is found at the block before it.
+    """
+    texts: dict[int, list[str]] = {}
+    latest_block = 1
+    for number, row in enumerate(log.outline.rows):
+        latest_block = row.block or latest_block
+        if row.subagent and depth < MAX_SUBAGENT_DEPTH:
+            with suppress(RecordingError):  # it is stored apart
+                child = inline_log(log, number)
+                own = [_searchable(text) for text in child.texts if text]
+                nested = chain.from_iterable(_inline_subagent_texts(child, depth + 1).values())
+                texts.setdefault(latest_block, []).extend([*own, *nested])
+    return texts
 
 
 def _searchable(text: str) -> str:

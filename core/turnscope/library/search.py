@@ -131,16 +131,16 @@ def _hits(catalog: Catalog, terms: list[str], ids: Sequence[int]) -> list[Hit]:
     for id in ids:
         query = "select path, session, title from sessions where id = ?"
         path, session, title = catalog.db.execute(query, (id >> BLOCK_BITS,)).fetchone()
-        block, call, kind, text = catalog.text(id)
-        span = next((found.span() for pattern in patterns if (found := pattern.search(text))), (0, 0))
+        text = catalog.text(id)
+        span = next((found.span() for pattern in patterns if (found := pattern.search(text.text))), (0, 0))
         hit = Hit(
             *key_of(path, session),
             title=title,
-            block=block,
-            call=call,
-            kind="user" if kind == "injected" else kind,
-            injected=kind == "injected",
-            snippet=snippet(text, *span),
+            block=text.block,
+            call=text.call,
+            kind="user" if text.kind == "injected" else text.kind,
+            injected=text.kind == "injected",
+            snippet=snippet(text.text, *span),
         )
         hits.append(hit)
     return hits

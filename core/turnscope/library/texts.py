@@ -1,16 +1,20 @@
 """The searchable text of a session, in compressed chunks. Compressing each block by itself is far slower."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
+import msgspec
 import zstandard
+
+from turnscope.text import mend
 
 _CHUNK_BYTES = 48_000
 """Each hit of a search unpacks one chunk."""
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff\uac00-\ud7af]")
+_UNSPACED_FIRST_BYTES = b"\xe0\xe3\xe4\xe5\xe6\xe7\xe8\xe9\xea\xeb\xec\xed"
+"""In UTF-8 each of those characters starts with one of these. Looking for them is far quicker than the pattern."""
 _WORD_BYTES = bytes(byte if byte > 127 or chr(byte).isalnum() else ord(" ") for byte in range(256))
 """For `bytes.translate`: it leaves letters and digits, and makes spaces of the rest."""
 _SAMPLED_CHUNKS = 16
@@ -20,7 +24,7 @@ _BYTES_PER_OCCURRENCE_BYTE = 3
 """The word index takes about one byte for this many of text, to say where each word occurs."""
 
 
-class Text(NamedTuple):
+class Text(msgspec.Struct, gc=False):
     block: int
     call: int
     kind: str
@@ -49,8 +53,9 @@ def pack(texts: Iterable[Text]) -> tuple[list[Chunk], int]:
     blocks = 0
     length = 0
     for group in _groups(texts):
-        header = json.dumps([(text.block, text.call, text.kind, len(text.text)) for text in group])
-        data = "\n".join([header, *(text.text for text in group)]).encode()
+        bodies = [_encoded(text.text) for text in group]
+        header = [(text.block, text.call, text.kind, len(body)) for text, body in zip(group, bodies, strict=True)]
+        data = b"\n".join([msgspec.json.encode(header), *bodies])
         packed = bytes(memoryview(compressor.compress(data)))  # the original holds on to room for the whole input
         chunks.append(Chunk(first_block=group[0].block, packed=packed))
         blocks += len(group)
@@ -62,16 +67,42 @@ def pack(texts: Iterable[Text]) -> tuple[list[Chunk], int]:
 
 @lru_cache(maxsize=1)  # the hits of a search come in runs from one chunk
 def unpack(packed: bytes) -> list[Text]:
+    return _texts_in(_decompressed(packed))
+
+
+def indexed_texts(packed: bytes) -> list[tuple[int, str]]:
+    """Each block of a chunk, with its text as the word index gets it."""
+    data = _decompressed(packed)
+    if any(byte in data for byte in _UNSPACED_FIRST_BYTES):
+        return [(text.block, spaced(text.text)) for text in _texts_in(data)]
+    return [(text.block, text.text) for text in _texts_in(data)]
+
+
+def _decompressed(packed: bytes) -> bytes:
     try:
-        header, _, body = zstandard.decompress(packed).decode().partition("\n")
-        texts = []
-        start = 0
-        for block, call, kind, length in json.loads(header):
-            texts.append(Text(block, call, kind, body[start : start + length]))
+        return zstandard.decompress(packed)
+    except (zstandard.ZstdError, TypeError) as error:
+        raise DamagedChunkError(str(error)) from None
+
+
+def _texts_in(data: bytes) -> list[Text]:
+    """A line of JSON lists the texts, and they follow it in UTF-8 with a line break between each two."""
+    texts = []
+    try:
+        start = data.index(b"\n") + 1
+        for block, call, kind, length in msgspec.json.decode(data[:start]):
+            texts.append(Text(block, call, kind, data[start : start + length].decode()))
             start += length + 1
-    except (zstandard.ZstdError, ValueError, TypeError) as error:
+    except (ValueError, TypeError) as error:
         raise DamagedChunkError(str(error)) from None
     return texts
+
+
+def _encoded(text: str) -> bytes:
+    try:
+        return text.encode()
+    except UnicodeEncodeError:  # half a character
+        return mend(text).encode()
 
 
 def _groups(texts: Iterable[Text]) -> Iterator[list[Text]]:

@@ -36,16 +36,16 @@ class Row(PackedRow):
 class Outline:
     def __init__(self) -> None:
         self.events: Sequence[Json] = []
-        self.lines = array("q")
+        self.lines = array("i")
         """The source line of each event."""
         self.rows: Sequence[Row] = []
-        self.turn_events = array("q")
+        self.turn_events = array("i")
         """The event that starts each turn, counting user prompts."""
-        self.call_events = array("q")
-        self.error_events = array("q")
+        self.call_events = array("i")
+        self.error_events = array("i")
         # Parallel arrays, in event order: event `_touch_events[i]` made or changed row `_touch_rows[i]`.
-        self._touch_events = array("q")
-        self._touch_rows = array("q")
+        self._touch_events = array("i")
+        self._touch_rows = array("i")
 
     def touch(self, event: int, row: int) -> None:
         """Record that an event made or changed a row."""
@@ -84,7 +84,7 @@ class Outline:
         import numpy as np
 
         start = bisect_left(self._touch_events, self.rows[row].event)
-        found = np.flatnonzero(np.frombuffer(self._touch_rows, np.int64)[start:] == row)
+        found = np.flatnonzero(np.frombuffer(self._touch_rows, np.intc)[start:] == row)
         return [self._touch_events[start + position] for position in found.tolist()]
 
     def fold(self, row: int, until: int | None = None) -> Json:

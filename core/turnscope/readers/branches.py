@@ -1,32 +1,36 @@
 """Follows the branch in use, for formats whose records name a parent and whose files keep abandoned branches."""
 
-from dataclasses import dataclass, field
+from collections.abc import Sequence
 from itertools import count, repeat
 from typing import Any
+
+from msgspec import Struct
 
 from turnscope.readers.emitter import Emitter
 
 LOST_PARENT = "its parent is not among the earlier lines, so file order is used"
 
 
-@dataclass(slots=True, eq=False)
-class Node:
+class Node(Struct, eq=False):
     """One record. `depth` grows from parent to child, and is fractional for a record that was inserted late."""
 
     number: int
     """Its position in `Tree.by_number`. What a reader keeps of a node between records is this number."""
     parent: "Node | None"
     depth: float
-    refs: list[str] = field(default_factory=list)
+    refs: tuple[str, ...] = ()
     """The blocks that this record added."""
     context: list[str] | None = None
     """For a compaction: the refs of the whole prompt after it, not counting this record's own `refs`."""
     compaction: str | None = None
     """For a compaction: its id, to name as the cause of its removals if its branch is taken up again."""
 
+    def add_refs(self, *refs: str) -> None:
+        self.refs += refs
+
 
 class Tree:
-    long_tables = ("parents", "depths", "refs", "nodes")
+    long_tables = ("parents", "depths", "refs", "ids", "numbers_of_ids")
 
     def __init__(self, out: Emitter) -> None:
         self.by_number: list[Node] = []
@@ -45,7 +49,8 @@ class Tree:
             "depths": [node.depth for node in nodes],
             "refs": [node.refs for node in nodes],
             "contexts": {node.number: (node.context, node.compaction) for node in nodes if node.context is not None},
-            "nodes": {id: node.number for id, node in self.nodes.items()},
+            "ids": list(self.nodes),
+            "numbers_of_ids": [node.number for node in self.nodes.values()],
             "awaited": {id: node.number for id, node in self.awaited.items()},
             "tip": self.tip_number,
             "out": self._out,
@@ -60,7 +65,7 @@ class Tree:
             nodes[number].context = context
             nodes[number].compaction = compaction
         self.by_number = nodes
-        self.nodes = {id: nodes[number] for id, number in state["nodes"].items()}
+        self.nodes = dict(zip(state["ids"], map(nodes.__getitem__, state["numbers_of_ids"]), strict=True))
         self.awaited = {id: nodes[number] for id, number in state["awaited"].items()}
         self.tip = self.numbered(state["tip"])
         self._out = state["out"]
@@ -114,7 +119,7 @@ class Tree:
 
     def context(self) -> list[str]:
         """The refs of the prompt at the tip, in order."""
-        pieces = []
+        pieces: list[Sequence[str]] = []
         node = self.tip
         while node:
             pieces.append(node.refs)

@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, Literal, Unpack, cast
+from typing import Any, Literal, Unpack
 
 from turnscope.events.whole import WholeResult, WholeText, WholeThinking, WholeToolCall, as_json, part_start
 from turnscope.jsontypes import Json
@@ -106,7 +106,7 @@ class Emitter(ContextEmitter):
     def part(self, part: Json, **hints: Unpack[Hints]) -> str:
         """Any part of the model's reply."""
         turn, ref = self._begin_part(hints)
-        self._events.append(part_start(part, turn, ref, self.time, dict(hints)))
+        self._events.append(part_start(part, turn, ref, self.time, hints))
         return ref
 
     def _begin_part(self, hints: Mapping[str, Any]) -> tuple[str, str]:
@@ -120,13 +120,13 @@ class Emitter(ContextEmitter):
 
     def text(self, text: str, **hints: Unpack[TextHints]) -> str:
         turn, ref = self._begin_part(hints)
-        self._events.append(WholeText(turn, ref, self.time, cast(Json, hints), text))
+        self._events.append(WholeText(turn, ref, self.time, hints, text))
         return ref
 
     def thinking(self, text: str | None, continuity: Json | None = None, **hints: Unpack[TextHints]) -> str:
         """Add the model's thinking. Without text it is hidden, and is sized from `size` or else its call's output."""
         turn, ref = self._begin_part(hints)
-        self._events.append(WholeThinking(turn, ref, self.time, cast(Json, hints), text or "", continuity))
+        self._events.append(WholeThinking(turn, ref, self.time, hints, text or "", continuity))
         return ref
 
     def tool_call(self, call_id: str, name: str, arguments: Any, kind: str = "tool", **hints: Unpack[Hints]) -> str:
@@ -167,7 +167,7 @@ class Emitter(ContextEmitter):
             del self._awaiting_result[call_id]
         if not HINT_KEYS.issuperset(hints):
             raise unknown_name_error("hint", hints, HINT_KEYS)
-        self._events.append(WholeResult(turn, ref, self.time, cast(Json, hints), content, started, error))
+        self._events.append(WholeResult(turn, ref, self.time, hints, content, started, error))
         return f"{ref}:result"
 
     def child(self, action: tuple[str, str], events: Iterable[Json]) -> None:

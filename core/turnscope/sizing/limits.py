@@ -26,6 +26,8 @@ _USUAL_TRIGGER = 0.7
 """Left to their defaults, agents compact beyond this share of the window."""
 _LOWEST_TRIGGER = 0.5
 """A compaction below this share of a window says nothing of that window."""
+_BEYOND_TRIGGER = 1.1
+"""The last prompt before a compaction may lie about this far under the trigger."""
 _WINDOWS = "listed windows"
 
 
@@ -75,7 +77,10 @@ def compaction_trigger(log: Log) -> int | None:
     if stated := [_trigger_of(log, compaction) for compaction in automatic if compaction.before]:
         return median_low(stated)
     # The last prompt before a compaction was still below the trigger, so the largest is the nearest.
-    return max((_trigger_of(log, compaction) for compaction in automatic), default=0) or None
+    nearest = max((_trigger_of(log, compaction) for compaction in automatic), default=0)
+    peak = max((call.prompt or 0 for call in log.calls), default=0)
+    went_far_beyond = peak > nearest * _BEYOND_TRIGGER  # then something else set it off, such as a provider's error
+    return None if went_far_beyond else nearest or None
 
 
 def _trigger_of(log: Log, compaction: Compaction) -> int:

@@ -1,17 +1,40 @@
-"""The timeline of the run as it was recorded."""
+"""The timeline of the run as it was recorded. That of a long log is kept in its index, since every later command and
+window starts with it.
+"""
 
 from collections.abc import Sequence
+from contextlib import suppress
 
 import numpy as np
 
+from turnscope.errors import StaleIndexError
 from turnscope.model.log import Log
 from turnscope.model.timeline import Timeline
+from turnscope.sizing.calibration import calibrate
 from turnscope.sizing.falls import find_falls
-from turnscope.sizing.stored_calibration import stored_calibration
+
+FEWEST_STORED_BLOCKS = 5_000
+"""The timeline of a shorter log is made in a few hundredths of a second."""
 
 
 def recorded_timeline(log: Log, counts: Sequence[int] | None = None, counter: str = "") -> Timeline:
-    calibration = stored_calibration(log, counts, counter)
+    is_complete = log.fingerprint is not None
+    if log.index is None or not is_complete or len(log.blocks) < FEWEST_STORED_BLOCKS:
+        return _computed(log, counts, counter)
+    name = repr(("timeline", log.key, counter, None if counts is None else hash(tuple(counts))))
+    attributes = log.index.load(name)
+    if isinstance(attributes, dict):
+        timeline = object.__new__(Timeline)
+        vars(timeline).update(attributes, log=log)
+        return timeline
+    timeline = _computed(log, counts, counter)
+    with suppress(StaleIndexError), log.index.transaction():
+        log.index.save(name, {**vars(timeline), "log": None})
+    return timeline
+
+
+def _computed(log: Log, counts: Sequence[int] | None, counter: str) -> Timeline:
+    calibration = calibrate(log, counts, counter)
     unrecorded = np.array(calibration.unrecorded, np.int64)
     reported = np.array([*(call.prompt or 0 for call in log.calls), 0], np.int64)
     # Where the blocks alone exceed the reported size, they are scaled down to fit it.

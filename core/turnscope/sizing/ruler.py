@@ -77,9 +77,10 @@ def raw_sizes(log: Log, counts: Sequence[int] | None, counter: str) -> list[int]
             reply_sizes[block.call] = reply_sizes.get(block.call, 0) + size
             if block.kind == "thinking" and (block.opaque or block.signed) and block.stated_size is None:
                 hidden_thinking[block.call] = block
-    if not in_chars:
+    if hidden_thinking and not in_chars:
+        outputs = {call.number: call.output or 0 for call in log.calls}
         for call, block in hidden_thinking.items():
-            sizes[block.id] += _hidden_size(block, output=log.call(call).output or 0, visible=reply_sizes[call])
+            sizes[block.id] += _hidden_size(block, output=outputs[call], visible=reply_sizes[call])
     return sizes
 
 

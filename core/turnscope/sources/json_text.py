@@ -76,7 +76,7 @@ def parse(data: bytes | str) -> Any:
     if len(data) > MAX_VALUES and isinstance(data, bytes) and has_too_many_values(data):
         raise LimitError(TOO_MANY_VALUES)
     try:
-        return from_json(data, cache_strings="keys")
+        return from_json(data)
     except ValueError as error:
         if "recursion limit" in str(error):
             raise LimitError(f"JSON nested more than {MAX_DEPTH} deep") from None

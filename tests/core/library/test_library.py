@@ -7,6 +7,8 @@ from itertools import pairwise
 import pytest
 
 import turnscope
+from support import claude
+from support.data import write_lines
 from support.scripted import Script
 from support.terminal import run, run_json
 from turnscope import jobs
@@ -143,3 +145,19 @@ def test_a_search_with_nothing_changed_imports_nothing_heavy(folder):
         "assert not {'numpy', 'pydantic', 'sqlite_utils', 'rich'} & set(sys.modules)"
     )
     assert b"2 hits" in subprocess.check_output([sys.executable, "-c", code])
+
+
+def test_the_text_of_a_subagent_inside_its_parent_is_found_at_its_tool_call(tmp_path):
+    main = claude.Script()
+    main.user("Look into it.")
+    main.reply(claude.tool("t1", "Task", prompt="Find the cause."))
+    inner = claude.Script(prefix="s", sidechain=True)
+    inner.user("Find the cause.")
+    inner.reply(claude.tool("t2", command="make"))
+    inner.result("t2", "undefined symbol zebra_stripes")
+    main.lines += inner.lines
+    main.result("t1", "A symbol is missing.")
+    main.reply("Found it.")
+    write_lines(tmp_path / "s.jsonl", main.lines)
+    [hit] = search("zebra stripes", [tmp_path]).hits
+    assert (hit.block, hit.kind, hit.snippet[1]) == (2, "tool_call", "zebra_stripes")

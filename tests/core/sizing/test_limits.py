@@ -70,6 +70,11 @@ def test_the_agent_compacts_where_it_did_so_by_itself(tmp_path, kind, trigger):
     assert run_of(tmp_path, 165_000, kind, 30_000).recorded.compact_at == trigger
 
 
+@pytest.mark.parametrize(("earlier_peak", "trigger"), [(64_000, 60_000), (78_000, None)])
+def test_a_size_that_the_agent_went_far_beyond_is_not_its_trigger(tmp_path, earlier_peak, trigger):
+    assert run_of(tmp_path, earlier_peak, 49_000, 60_000, AUTOMATIC, 20_000).recorded.compact_at == trigger
+
+
 @pytest.mark.parametrize(
     ("name", "limits"),
     [

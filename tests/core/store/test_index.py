@@ -167,7 +167,7 @@ def test_clear_removes_the_cached_replies_of_models():
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="POSIX limits")
-@pytest.mark.parametrize("room", [0, 60_000, 400_000])
+@pytest.mark.parametrize("room", [0, 60_000, 250_000])
 def test_a_full_disk_is_done_without(room):
     """A limit on the size of files makes every write beyond it fail."""
     limit = f"import resource; resource.setrlimit(resource.RLIMIT_FSIZE, ({room}, {room}))"

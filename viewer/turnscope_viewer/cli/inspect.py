@@ -223,7 +223,7 @@ def _print_diff(found: Diff, compaction: Compaction | None) -> None:
     rows = (
         (
             row["id"],
-            row["kind"],
+            "injected" if row["injected"] else row["kind"],
             row["from"] or "(new)",
             row["to"],
             row["size_before"],
@@ -247,6 +247,7 @@ def _changes_json(found: Diff) -> list[dict[str, Any]]:
                 {
                     "id": entry.block.id,
                     "kind": entry.block.kind,
+                    "injected": entry.block.injected,
                     "from": before.state if before else None,
                     "to": after.state if after else None,
                     "size_before": before.size if before else 0,

@@ -102,15 +102,15 @@ class Chain:
 
     def extend_tip(self, refs: list[str]) -> None:
         """Add blocks that have no line in the chain."""
-        (self.tree.tip or self.join({}, "other")).refs.extend(refs)
+        (self.tree.tip or self.join({}, "other")).add_refs(*refs)
 
     def retract(self, uuids: list[str] | None) -> None:
         """Take back lines, as Claude Code does when it asks another model after a refusal."""
         for uuid in uuids or ():
             node = self.tree.nodes.get(uuid)
             if node and node.refs and not node.compaction:
-                self._out.change(node.refs, "rewound", reason="Claude Code took the message back")
-                node.refs = []
+                self._out.change(list(node.refs), "rewound", reason="Claude Code took the message back")
+                node.refs = ()
 
     def start_call(self, usage: Usage) -> None:
         """A call that reads the whole previous prompt from the cache shows that the chain's fork was no rewind."""
@@ -138,7 +138,7 @@ class Chain:
             return False
         if not old.refs or old.refs[0] in tree.context():
             return False
-        self.join(record, self._sorts[old.number], may_branch=False).refs = old.refs.copy()
+        self.join(record, self._sorts[old.number], may_branch=False).refs = old.refs
         return True
 
     def _branch(self, target: Node | None, sort: Sort) -> None:

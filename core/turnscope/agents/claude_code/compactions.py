@@ -16,7 +16,7 @@ class Compactions:
         self._out = out
         self._chain = chain
         self._summary_due = False
-        self._preserved_refs: dict[str, list[str]] = {}
+        self._preserved_refs: dict[str, tuple[str, ...]] = {}
 
     def start_call(self) -> None:
         self.pending = None
@@ -27,7 +27,7 @@ class Compactions:
         trigger = about.get("trigger")
         uuids, anchor = self._chain.preserved(about)
         nodes = self._chain.tree.nodes
-        kept = [ref for uuid in uuids for ref in self._preserved_refs.setdefault(uuid, nodes[uuid].refs.copy())]
+        kept = [ref for uuid in uuids for ref in self._preserved_refs.setdefault(uuid, nodes[uuid].refs)]
         node = self._chain.join({"uuid": record.get("uuid")}, "other")
         id = self._out.new_id()
         self.pending = id
@@ -40,10 +40,11 @@ class Compactions:
             after=about.get("postTokens"),
             automatic={"auto": True, "manual": False}.get(trigger or ""),
         )
-        node.refs = [f"{id}:summary"]
+        summary = f"{id}:summary"
+        node.add_refs(summary)
         node.compaction = id
         kept_come_first = bool(kept) and anchor == record.get("uuid")
-        node.context = kept + node.refs if kept_come_first else node.refs + kept
+        node.context = [*kept, summary] if kept_come_first else [summary, *kept]
         if kept:
             self._out.set_prompt(node.context, "summarized", compaction=id)
         # A later line may name a preserved one as its parent, and means its place after this boundary.
@@ -59,7 +60,7 @@ class Compactions:
             self._summary_due = False
             self._out.compaction(self.pending, summary=text)
         else:
-            node.refs.append(self._out.block("summary", text))
+            node.add_refs(self._out.block("summary", text))
 
     def keep_again(self, record: Json) -> bool:
         """Whether a repeated line was written again under a summary, which puts it back in the prompt."""

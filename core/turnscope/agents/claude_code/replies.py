@@ -2,8 +2,6 @@
 
 import re
 
-from msgspec import field
-
 from turnscope.jsontypes import Json
 from turnscope.readers import anthropic
 from turnscope.readers.emitter import Emitter
@@ -23,13 +21,13 @@ class Reply(PackedRow):
     request: str | None
     """The `requestId` of its lines, which only Anthropic's own API gives."""
     id_is_unique: bool
-    usage: Usage
+    prompt: int | None
     """Of the line that was found last."""
     request_id: str | None = None
     """Set once a line has reported its prompt, which makes it a call."""
     output: int | None = None
     first_ref: str | None = None
-    digests: list[int] = field(default_factory=list)
+    digests: tuple[int, ...] = ()
     """Of its pieces so far."""
 
 
@@ -48,6 +46,8 @@ class Replies:
     long_tables = ("_replies", "_by_id", "_by_id_and_size")
 
     def __init__(self, out: Emitter) -> None:
+        self.usage: Usage = {}
+        """Of the line that was found last."""
         self._out = out
         self._replies: list[Reply] = []
         self._by_id: dict[str, int] = {}
@@ -66,7 +66,7 @@ class Replies:
         if by_prompt:
             self._latest = None
 
-    def find(self, record: Json, digests: list[int]) -> Reply:
+    def find(self, record: Json, digests: tuple[int, ...]) -> Reply:
         """The reply that this line continues or repeats, or else a new one."""
         id = _message_id(record)
         reported = record["message"].get("usage")
@@ -84,32 +84,33 @@ class Replies:
                 message_id=id,
                 request=record.get("requestId"),
                 id_is_unique=reply is None and bool(_ANTHROPIC_ID.fullmatch(id)),
-                usage=usage,
+                prompt=usage["prompt"],
             )
             self._replies.append(reply)
             self._by_id[id] = reply.number
             self._latest = reply.number
             self._answered = False
-        reply.usage = usage
+        reply.prompt = usage["prompt"]
+        self.usage = usage
         self._last_found = (reply.number, reported)
         self._by_id_and_size[reply.message_id, usage["prompt"]] = reply.number
         return reply
 
-    def _belongs(self, reply: Reply, record: Json, digests: list[int], usage: Usage) -> bool:
+    def _belongs(self, reply: Reply, record: Json, digests: tuple[int, ...], usage: Usage) -> bool:
         request = record.get("requestId")
         if request and reply.request and request != reply.request:
             return False
         is_latest = reply.number == self._latest
         if is_latest and not self._answered:
             return True
-        if usage["prompt"] and reply.usage["prompt"] and usage["prompt"] != reply.usage["prompt"]:
+        if usage["prompt"] and reply.prompt and usage["prompt"] != reply.prompt:
             return bool(request) and reply.id_is_unique
         return is_latest or reply.id_is_unique or set(digests).issubset(reply.digests)
 
     def report_usage(self, reply: Reply, record: Json) -> None:
         """Early lines hold placeholders, so the line with the most output counts."""
-        usage = reply.usage
-        output = reply.usage["output"]
+        usage = self.usage
+        output = usage["output"]
         if reply.request_id is None:
             if not usage["prompt"]:
                 return

@@ -117,11 +117,11 @@ class Thread:
         if message.get("model") == "<synthetic>" or record.get("isApiErrorMessage"):
             self._synthetic(record, pieces)
             return
-        digests = list(map(digest, pieces))
+        digests = tuple(map(digest, pieces))
         reply = self.replies.find(record, digests)
         is_first_line = not reply.digests
         new_pieces = pieces
-        if not is_first_line:
+        if not set(digests).isdisjoint(reply.digests):
             new_pieces = [piece for piece, known in zip(pieces, digests, strict=True) if known not in reply.digests]
         node = None
         if new_pieces or not self.chain.knows(record.get("uuid") or ""):
@@ -129,17 +129,17 @@ class Thread:
             if is_first_line:
                 self._before_reply(record, pieces)
             node = self.chain.join(record, "reply" if is_first_line else "rest of a reply", may_branch=is_first_line)
-        elif (reply.usage["output"] or 0) <= (reply.output or 0):
+        elif (self.replies.usage["output"] or 0) <= (reply.output or 0):
             self._repeated(record)
-        if reply.request_id is None and reply.usage["prompt"]:
-            self.chain.start_call(reply.usage)
+        if reply.request_id is None and reply.prompt:
+            self.chain.start_call(self.replies.usage)
             self._compactions.start_call()
         self.replies.report_usage(reply, record)
         if node and new_pieces:
-            reply.digests += digests
+            reply.digests = (*reply.digests, *digests)
             for piece in new_pieces:
                 if ref := self._piece(piece, reply.key):
-                    node.refs.append(ref)
+                    node.add_refs(ref)
                     reply.first_ref = reply.first_ref or ref
 
     def _synthetic(self, record: Json, pieces: list[Json]) -> None:
@@ -204,7 +204,7 @@ class Thread:
                 self.queue.end_turn()
                 self._stop_waiting()
             node = self.chain.join(record, "prompt" if message.starts_turn else "other")
-            node.refs += self._write(message)
+            node.add_refs(*self._write(message))
 
     def _write(self, message: UserMessage) -> list[str]:
         if message.starts_turn:
@@ -221,10 +221,10 @@ class Thread:
             if piece.get("type") != "tool_result":
                 others.append(piece)
             elif ref := self.tools.add_result(piece, record.get("toolUseResult")):
-                node.refs.append(ref)
+                node.add_refs(ref)
         if others:
             message = UserMessage.of(others, from_harness=user_text.is_from_harness(record), may_start_turn=False)
-            node.refs += self._write(message)
+            node.add_refs(*self._write(message))
 
     def _attachment(self, record: Json) -> None:
         attachment = record.get("attachment") or {}
@@ -233,7 +233,7 @@ class Thread:
         elif text := records.attachment_text(attachment):
             node = self.chain.join(record, "other")
             label = first_line(str(attachment.get("type") or "attachment").replace("_", " "), 60)
-            node.refs.append(self.out.block("user", text, label=label, compaction=self._compactions.pending))
+            node.add_refs(self.out.block("user", text, label=label, compaction=self._compactions.pending))
         else:
             self.chain.pass_through(record)
 
@@ -243,7 +243,7 @@ class Thread:
             self.chain.pass_through(record)
             return
         node = self.chain.join(record, "other", may_branch=False)
-        node.refs += self._write(UserMessage.of(pieces, from_harness=user_text.is_from_harness(attachment)))
+        node.add_refs(*self._write(UserMessage.of(pieces, from_harness=user_text.is_from_harness(attachment))))
 
     # Other lines
 
@@ -255,7 +255,7 @@ class Thread:
             self._compactions.boundary(record)
         elif subtype == "local_command" and content and isinstance(content, str):
             node = self.chain.join(record, "other")
-            node.refs += self._write(UserMessage.of(records.pieces(content), may_start_turn=False))
+            node.add_refs(*self._write(UserMessage.of(records.pieces(content), may_start_turn=False)))
         elif subtype in _ERRORS:
             # The errors of a retried request can be written after its turn, under the line that they followed.
             self.chain.pass_through(record, follows_tip=True)

@@ -77,13 +77,13 @@ class EventsReader(Reader):
         node = self._add_to_tree(event)
         match event.get("kind"):
             case "SystemPromptEvent":
-                node.refs = self._system_prompt(event)
+                node.add_refs(*self._system_prompt(event))
             case "MessageEvent":
-                node.refs = self._message_event(event)
+                node.add_refs(*self._message_event(event))
             case "ActionEvent":
-                node.refs = self._action(event)
+                node.add_refs(*self._action(event))
             case "ObservationEvent" | "AgentErrorEvent" | "UserRejectObservation":
-                node.refs = [self._result(event)]
+                node.add_refs(self._result(event))
             case "Condensation":
                 self._condensation(node, event)
             case "ConversationErrorEvent":

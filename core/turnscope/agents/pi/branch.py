@@ -114,7 +114,7 @@ class Branch:
         """Replace the named sections of the system prompt. The unnamed section only ever adds."""
         patched_names = patch.keys() - {""}
         replaced = [ref for ref in self._system_refs() if self._sections[ref].name in patched_names]
-        node.refs += [self._write_section(Section(name, text)) for name, text in patch.items() if text]
+        node.add_refs(*[self._write_section(Section(name, text)) for name, text in patch.items() if text])
         self.edit(node, dict.fromkeys(replaced, _REPLACED))
 
     def _system_after_compaction(self, node: Node, whole: dict[str, str | None] | None) -> list[str]:
@@ -125,7 +125,7 @@ class Branch:
         known = {self._sections[ref]: ref for ref in current}
         sections = [Section(name, text) for name, text in whole.items() if text]
         refs = [known.get(section) or self._write_section(section) for section in sections]
-        node.refs += [ref for ref in refs if ref not in current]
+        node.add_refs(*[ref for ref in refs if ref not in current])
         return refs
 
     def _kept_refs(self, node: Node, first: Node | None) -> list[str]:
@@ -154,7 +154,7 @@ class Branch:
         id = self._out.new_id()
         kept = self._kept_refs(node, first)
         node.context = [*self._system_after_compaction(node, system), f"{id}:summary", *kept]
-        node.refs.append(f"{id}:summary")
+        node.add_refs(f"{id}:summary")
         node.compaction = id
         sent = [ref for ref in node.context if self._is_sent(ref)]
         self._out.compaction(id=id, summary=summary, keep=sent, before=size_before, automatic=automatic)

@@ -114,7 +114,7 @@ class PiReader(Reader):
             self._read_compaction(node, record)
         elif kind == "branch_summary" and record.get("summary"):
             self._side_request("summary", record)
-            node.refs.append(out.block("summary", record["summary"], label="summary of another branch"))
+            node.add_refs(out.block("summary", record["summary"], label="summary of another branch"))
         elif kind == "context_edit":
             self._read_edit(node, record)
         elif kind == "session_info" and record.get("name"):
@@ -162,19 +162,19 @@ class PiReader(Reader):
             out.note(title="A shell command that the model did not see", text=records.shell_text(message))
         elif role == "bashExecution":
             text = records.shell_text(message)
-            node.refs.append(out.block("user", text, label="shell command", user_words=message["command"]))
+            node.add_refs(out.block("user", text, label="shell command", user_words=message["command"]))
         elif role in ("custom", "hookMessage"):
             label = first_line(message.get("customType") or "", 60) or "extension"
-            node.refs += write_input(out, items_of({"role": "user", "content": message.get("content")}), label)
+            node.add_refs(*write_input(out, items_of({"role": "user", "content": message.get("content")}), label))
         elif author_of(message) == "user":
-            node.refs += self._write_prompt(items_of(message))
+            node.add_refs(*self._write_prompt(items_of(message)))
         elif author_of(message):
             items = items_of(message)
             refs = write_input(out, items)
             if role == "toolResult" and items[0].id in self._unsent_calls:
                 self._mark_unsent(refs)
             else:
-                node.refs += refs
+                node.add_refs(*refs)
         else:
             out.notice(unknown_role(role))
 
@@ -222,7 +222,7 @@ class PiReader(Reader):
             out.end_turn("cancelled" if aborted else "error")
         else:
             self._unsent_calls.difference_update(calls.values())
-            node.refs += refs
+            node.add_refs(*refs)
             thought_refs = [ref for ref, item in zip(refs, items, strict=True) if item.kind == "thinking"]
             for ref, piece in zip(thought_refs, records.thinking_pieces(message), strict=False):
                 self._branch.add_thought(ref, author, piece)
