@@ -60,5 +60,7 @@ def test_markdown_is_masked_until_the_user_turns_that_off(window, planted, tmp_p
 
 def test_exported_messages_are_exact_and_say_what_they_hold(window, planted, tmp_path):
     ui.press(window, "Ctrl+E")
-    assert leaks(save(ui.dialog("^Export the context"), tmp_path / "out.json", "Export"))
+    dialog = ui.dialog("^Export the context")
+    assert ui.find(dialog, "File", QLineEdit).text().endswith("-anthropic.json")  # The model is Claude.
+    assert leaks(save(dialog, tmp_path / "out.json", "Export"))
     ui.dismiss(r"not masked, and holds \d+ secrets")

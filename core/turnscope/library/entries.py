@@ -149,6 +149,7 @@ def _session_data(log: Log, setup: Setup, spawned: list[Key], file_time: float) 
         project=_one_line(info.cwd),
         agent=_one_line(info.agent) or info.format,
         date=info.started or file_time,
+        dated=bool(info.started),
         calls=len(log.calls),
         peak=peak,
         compactions=len(log.compactions),

@@ -25,6 +25,8 @@ class Row(NamedTuple):
     agent: str
     date: float
     """Seconds since the epoch: of its first call, else of the file."""
+    dated: bool
+    """Whether the date is the recording's own."""
     calls: int
     peak: int | None
     compactions: int

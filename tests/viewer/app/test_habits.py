@@ -36,6 +36,14 @@ def test_the_palette_runs_a_command(window, demo):
     assert demo.cursor.call == demo.recorded.compactions[0].call
 
 
+def test_the_palette_puts_the_closest_title_first(window, demo):
+    ui.press(window, "Ctrl+K")
+    palette = ui.dialog("Command palette")
+    ui.type_text(palette.query, "comp")
+    ui.press(palette.query, "Return")
+    assert window.view == "compare"
+
+
 def test_the_sheet_lists_every_shortcut(window):
     ui.press(window, "F1")
     text = ui.text_of(ui.dialog("Keyboard shortcuts"))

@@ -98,6 +98,7 @@ def test_nothing_is_read_until_it_is_ticked(window, folder, reads):
     ui.click(window, "Browse the library")
     screen = window.page
     assert "Found on this computer: Claude Code, Codex." in ui.text_of(screen)
+    ui.click(screen, next(line for line in ui.text_of(screen).splitlines() if line.endswith("folders not found")))
     assert [ui.find(screen, f"Read {name}").isEnabled() for name in ("pi", "cortex", "Axle")] == [False] * 3
     assert (search(screen, "code"), reads) == ([], [])
     search(screen, "")

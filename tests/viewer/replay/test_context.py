@@ -6,7 +6,8 @@ from PySide6.QtWidgets import QComboBox, QTableView
 from support import data, terminal, ui
 from support.claude import Script
 from turnscope.text import short_number
-from turnscope_assets import DEMO
+from turnscope_assets import AX_SAMPLE, DEMO
+from turnscope_viewer.panes.context.block_groups import DEFAULT_FOLDS, Listing
 
 REAL = [
     "claude-code/long-two-compactions.jsonl",
@@ -27,6 +28,21 @@ def test_choosing_a_strategy_shows_its_breadcrumbs_as_simulated(window, demo):
     ui.click(window, "Both")
     assert ui.find(window, "Text as sent").text().startswith("[#m")
     assert ui.find(window, "Block text").text() == demo.log.text(demo.cursor.block)
+
+
+@pytest.mark.parametrize("room", range(1, 30, 4))
+def test_a_single_block_is_never_folded_away(demo, room):
+    for call in range(1, 40):
+        listing = Listing(demo.recorded.at(call), DEFAULT_FOLDS, room, pinned=1)
+        assert not any(group.more.startswith("1 earlier") for group in listing.groups)
+
+
+def test_the_budget_s_figure_is_whole_in_a_narrow_window(window):
+    window.resize(1280, 720)
+    window.open_demo()
+    ui.settle()
+    figure = window.page.budget.subtitle
+    assert figure.width() >= figure.sizeHint().width()
 
 
 def test_a_block_s_life_names_each_change_and_its_cost(window, demo):
@@ -81,3 +97,10 @@ def test_axon_s_prunes_show_what_was_parked_and_rejected(window):
         shown.append(ui.text_of(ui.find(window, "Figures of the call")))
     assert any("Parked m" in text and "Rejected m" in text and "Agent's count" in text for text in shown)
     assert any("failed" in text for text in shown)
+
+
+def test_an_agent_s_fixed_prompt_is_told_from_the_rest(window):
+    document = ui.open_recording(window, AX_SAMPLE, call=3)
+    fixed = document.log.call(3).fixed
+    assert f"Fixed part {fixed:,}, left out of that share" in ui.text_of(window.page.inspector)
+    assert f"Fixed prompt ({short_number(fixed)}) and other text" in ui.text_of(window.page.context)

@@ -1,6 +1,9 @@
 """What happened."""
 
 import base64
+import json
+import os
+import time
 from itertools import pairwise
 
 import pytest
@@ -126,3 +129,14 @@ def test_an_edit_shows_as_a_diff_and_an_image_as_an_image(window, tmp_path):
     assert " x = 1\n-y = 2\n+y = 3" in in_sight(window)
     shown = window.page.transcript.viewport().grab().toImage()
     assert any(shown.pixelColor(30, y).name() == "#ff00ff" for y in range(shown.height()))
+
+
+@pytest.mark.parametrize(("age", "is_over"), [(0, False), (86_400, True)])
+def test_a_tool_with_no_result_runs_only_while_the_recording_is_fresh(window, tmp_path, age, is_over):
+    call = {"id": "a", "type": "function", "function": {"name": "bash", "arguments": "{}"}}
+    path = tmp_path / "cut.json"
+    path.write_text(json.dumps([{"role": "user", "content": "Go"}, {"role": "assistant", "tool_calls": [call]}]))
+    os.utime(path, (time.time() - age,) * 2)
+    ui.open_recording(window, path).go_to_end()
+    view = window.page.transcript
+    assert ("no result recorded" in view.rows.text_of(view.anchor.count - 1)) is is_over

@@ -189,6 +189,8 @@ class ContextDialog(_ExportDialog):
         about = f"What the model was sent at one call, on {run}, as messages to send again. Nothing is masked."
         super().__init__(window, "Export the context", about)
         self._provider = Segmented({"openai": "OpenAI", "anthropic": "Anthropic"}, "Messages for")
+        if "claude" in (document.log.info.model or "").lower():
+            self._provider.set_value("anthropic")
         self._call = _spin_box("Call", value=document.cursor.call, highest=document.timeline.calls)
         self._form.insertRow(0, "Messages for", row(self._provider, None))
         self._form.insertRow(1, "Call", row(self._call, None))

@@ -18,6 +18,7 @@ if TYPE_CHECKING:
 
 _PAUSE_MS = 200
 """The search starts once typing has paused for this long."""
+_PLACEHOLDERS = ("Find or watch text…  Ctrl+F", "Find or watch text…", "Find  Ctrl+F")
 
 
 def install(window: "MainWindow") -> None:
@@ -27,7 +28,7 @@ def install(window: "MainWindow") -> None:
 
 class FindBox(QLineEdit):
     def __init__(self, window: "MainWindow") -> None:
-        super().__init__(placeholderText="Find or watch text…  Ctrl+F")
+        super().__init__()
         self._window = window
         self._search: Search | None = None
         self._pause = QTimer(self, singleShot=True, interval=_PAUSE_MS)
@@ -51,6 +52,9 @@ class FindBox(QLineEdit):
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         self.setTextMargins(0, 0, theme.px(50), 0)
+        room = self.width() - theme.px(70)  # less the buttons and the padding
+        fitting = (text for text in _PLACEHOLDERS if theme.metrics().horizontalAdvance(text) <= room)
+        self.setPlaceholderText(next(fitting, "Find"))
         super().resizeEvent(event)
 
     def flush(self) -> None:

@@ -1,5 +1,6 @@
 """The table of actions, as a command palette and as a sheet of shortcuts."""
 
+import math
 from typing import TYPE_CHECKING
 
 from PySide6.QtCore import QSize, Qt
@@ -66,7 +67,9 @@ class Palette(QDialog):
             if action.enabled(self._window)
             and all(word in f"{action.title} {_menu(action)}".lower() for word in query.split())
         ]
-        self.model.set_rows(sorted(found, key=lambda action: not action.title.lower().startswith(query)))
+        if query:  # The title that begins with it, and has least left over, is the likeliest.
+            found.sort(key=lambda action: len(action.title) if action.title.lower().startswith(query) else math.inf)
+        self.model.set_rows(found)
         self.table.select_row(0 if found else -1)
 
     def _run(self) -> None:

@@ -80,7 +80,7 @@ def report_skipped(skipped: list[Skipped]) -> None:
 
 def _row_json(row: Row) -> dict[str, Any]:
     fields = row._asdict()
-    del fields["spawned"]
+    del fields["spawned"], fields["dated"]
     return fields | {
         "curve": list(row.curve),
         "at_least": row.at_least,

@@ -6,7 +6,7 @@ from turnscope.text import short_number
 from turnscope_viewer.document.document import Document
 from turnscope_viewer.document.visible import while_visible
 from turnscope_viewer.panes.lifeline import LifelineStrip
-from turnscope_viewer.widgets.budget import BudgetChart, Legend, unit_of
+from turnscope_viewer.widgets.budget import BudgetChart, Legend, pressure_words, unit_of
 from turnscope_viewer.widgets.chart import round_number
 from turnscope_viewer.widgets.controls import LinkButton, Pill
 from turnscope_viewer.widgets.panel import Panel
@@ -28,6 +28,7 @@ class BudgetPanel(Panel):
         for widget in (self._show_all, self.simulated, self.pressure):
             self.add_header(widget, left=True)
         self.add_header(self.legend)
+        self.header.setStretchFactor(self.legend, 1000)  # It gets only the room that the figures leave.
         self.legend.setVisible(not compact)
         self.body.setSpacing(0)
         self.add_strip(LifelineStrip(document))
@@ -57,7 +58,7 @@ class BudgetPanel(Panel):
         size = short_number(recorded.sizes[call - 1]) + (f" of {round_number(limit)}" if limit else "")
         self.subtitle.setText(f"{size} {unit_of(recorded)}, {_BASES[recorded.basis(call)]}")
         pressure = recorded.pressure(call)
-        self.pressure.set(f"pressure {pressure}" if pressure else "", pressure or "muted")
+        self.pressure.set(pressure_words(pressure) if pressure else "", pressure or "muted")
         self.simulated.set(
             f"{short_number(timeline.sizes[call - 1])} simulated" if timeline.simulated else "", "accent"
         )

@@ -1,5 +1,6 @@
 """The budget chart: what filled the window at every call, stacked by kind."""
 
+import math
 from itertools import pairwise
 
 import numpy as np
@@ -36,6 +37,18 @@ _FARTHEST_LIMIT_IN_STRIP = 1.4
 
 def unit_of(timeline: Timeline) -> str:
     return "characters" if timeline.log.info.unit == "chars" else "tokens"
+
+
+def pressure_words(pressure: str) -> str:
+    """The level `watch` is called high, since a watch is something else in the window."""
+    return "pressure high" if pressure == "watch" else f"pressure {pressure}"
+
+
+def _limit_label(limits: NDArray[np.int64]) -> str:
+    """The limit of these calls, or its range if it differs between them."""
+    lowest = round_number(limits[limits > 0].min())
+    highest = round_number(limits.max())
+    return f"limit {lowest}" if lowest == highest else f"limit {lowest} to {highest}"
 
 
 def bands_of(timeline: Timeline) -> NDArray[np.int64]:
@@ -103,7 +116,7 @@ class BudgetChart(CallChart):
         }
         lines = [f"{BANDS[name]}: {short_number(sizes[name])}" for name in reversed(BANDS) if sizes[name]]
         if pressure := recorded.pressure(call):
-            lines.append(f"Pressure {pressure}")
+            lines.append(pressure_words(pressure).capitalize())
         reach = max(self.call_at(point.x() + theme.px(6)) - call, 0)
         for found in (*recorded.compactions, *recorded.failures):
             if abs(min(found.call, recorded.calls) - call) <= reach:
@@ -159,7 +172,9 @@ class BudgetChart(CallChart):
         notes: list[tuple[float, str, str]] = []
         first_in_sight = min(int(self.axis.first), timeline.calls) - 1
         if limit := int(timeline.limits[first_in_sight]):
-            text = f"limit {round_number(limit)}" + ("" if drawn_limits[first_in_sight] else ", above the chart")
+            text = _limit_label(timeline.limits[first_in_sight : math.ceil(self.axis.last)])
+            if not drawn_limits[first_in_sight]:
+                text += ", above the chart"
             notes.append((max(self.y_of(limit), plot.top()), text, "critical"))
         threshold = (self.overlay and self.overlay.compact_at) or timeline.compact_at
         if threshold and threshold < self.top:
@@ -214,7 +229,8 @@ class Legend(QWidget):
         super().__init__()
         self.entries: list[tuple[str, str, str]] = []
         self.setAccessibleName("Legend")
-        self.setSizePolicy(QSizePolicy.Policy.Maximum, QSizePolicy.Policy.Fixed)
+        self.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
+        theme.changed.connect(self._fit_entries)
 
     def set_timelines(self, recorded: Timeline | None, overlay: Timeline | None = None) -> None:
         self.entries = [("line", SIMULATED, "Simulated")] if overlay else []
@@ -229,6 +245,10 @@ class Legend(QWidget):
                 self.entries.append(("tick", "cleared", "Clearing"))
             if (recorded.factors[:-1] < 1).any():
                 self.entries.append(("dot", "text", "Unexplained"))
+        self._fit_entries()
+
+    def _fit_entries(self) -> None:
+        self.setMaximumWidth(self.sizeHint().width())
         self.updateGeometry()
         self.update()
 

@@ -94,7 +94,7 @@ class Listing:
                 number=None,
                 kind="unrecorded",
                 label="Hidden",
-                preview="System prompt and tool schemas, not recorded",
+                preview=self._unrecorded_preview(),
                 size=self.snapshot.unrecorded,
                 approximate=True,
             )
@@ -112,6 +112,15 @@ class Listing:
             return group.more
         row, is_new = self.row(position)
         return f"{row} new" if is_new else str(row)
+
+    def _unrecorded_preview(self) -> str:
+        """Some agents report the size of their fixed prompt. What is unrecorded beyond that is other text."""
+        snapshot = self.snapshot
+        log = snapshot.timeline.log
+        fixed = log.call(snapshot.call).fixed if snapshot.call <= len(log.calls) else 0
+        if 0 < fixed < snapshot.unrecorded:
+            return f"Fixed prompt ({short_number(fixed)}) and other text, not recorded"
+        return "System prompt and tool schemas, not recorded"
 
     def _row_of(self, entry: Entry) -> BlockRow:
         row = BlockRow.of(entry, self.snapshot.timeline)
@@ -179,6 +188,8 @@ class Listing:
         older_listed = int(is_listed[: len(members) - room_for_blocks].sum())
         newest_count = max(room_for_blocks - older_listed, 1)
         is_listed[-newest_count:] = True
+        if np.count_nonzero(~is_listed) == 1:  # Its own line takes no more room than the line that would stand for it.
+            is_listed[:] = True
         return is_listed
 
     def _figure(self, name: GroupName, members: Ints) -> str:

@@ -11,7 +11,7 @@ from turnscope_viewer.widgets.controls import Pill, Segmented
 from turnscope_viewer.widgets.panel import Panel, row
 from turnscope_viewer.widgets.text import Label
 
-_SIMULATION_CAVEAT = "A simulation keeps the agent's recorded actions, so it cannot predict task success."
+_SIMULATION_CAVEAT = "A simulation keeps the agent's actions, so it cannot predict task success."
 
 
 class ContextPane(Panel):

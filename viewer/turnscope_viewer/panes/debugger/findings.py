@@ -37,8 +37,13 @@ _WRAPPED = Qt.TextFlag.TextWordWrap | Qt.AlignmentFlag.AlignTop
 
 
 def _breakable(text: str) -> str:
-    """With a zero-width space in every long word, so that a path wraps too."""
-    return re.sub(r"(\S{24})(?=\S)", "\\1\u200b", plain(text))
+    """With a zero-width space in every long name, so that it wraps too. A path wraps at its slashes."""
+    return re.sub(r"([^\s/]{32})(?=[^\s/])", "\\1\u200b", plain(text))
+
+
+def _heading(finding: Finding) -> str:
+    kind = _KINDS[finding.kind]
+    return f"{kind}, call {finding.evidence[0].call:,}" if finding.evidence else kind
 
 
 class _Delegate(QStyledItemDelegate):
@@ -65,7 +70,7 @@ class _Delegate(QStyledItemDelegate):
         else:
             painter.fillRect(room.left(), rect.bottom(), room.width(), 1, theme.color("grid"))
         taken = paint_text(painter, heading, self._list.cost_of(finding), "warning", "small", RIGHT)
-        paint_text(painter, heading.adjusted(0, 0, -taken - theme.px(10), 0), _KINDS[finding.kind])
+        paint_text(painter, heading.adjusted(0, 0, -taken - theme.px(10), 0), _heading(finding))
         painter.setFont(theme.font("small"))
         painter.setPen(theme.color("muted"))
         painter.drawText(room, _WRAPPED, _breakable(finding.title))
@@ -101,7 +106,7 @@ class FindingList(Table):
         return f"{dollars(finding.money, beside=self.rows[0].money or 0)} · {size}"
 
     def _words(self, finding: Finding) -> str:
-        return f"{_KINDS[finding.kind]} · {self.cost_of(finding)} · {finding.title}"
+        return f"{_heading(finding)} · {self.cost_of(finding)} · {finding.title}"
 
     def resizeEvent(self, event: QResizeEvent) -> None:
         super().resizeEvent(event)

@@ -79,7 +79,8 @@ class CallFigures(PaintedList):
         item = self._items[line]
         paint_row_background(painter, rect, selected=selected and self.hasFocus())
         if isinstance(item, Band):
-            paint_share(painter, rect, item.name, item.tone, item.size, self._prompt_size)
+            clear_of_scroll_bar = rect.adjusted(0, 0, -theme.px(4), 0)
+            paint_share(painter, clear_of_scroll_bar, item.name, item.tone, item.size, self._prompt_size)
             return
         paint_text(painter, QRectF(rect.x(), rect.y(), theme.px(86), rect.height()), item.name, "muted")
         free = rect.adjusted(theme.px(92), 0, 0, 0)

@@ -197,7 +197,7 @@ def _recorded_facts(timeline: Timeline, number: int, size: int) -> list[Fact]:
     call = timeline.log.call(number)
     when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(call.time)) if call.time else _NOT_RECORDED
     facts = [
-        Fact("Limit", _limit_text(timeline, number, size)),
+        *_limit_facts(timeline, number, size),
         Fact("Cache", _cache_text(call, simulated=timeline.simulated)),
         Fact("Output", _NOT_RECORDED if call.output is None else f"{plural(call.output, 'token')}, reported"),
         Fact("Model", first_line(call.model or timeline.log.info.model or _NOT_RECORDED)),
@@ -208,15 +208,17 @@ def _recorded_facts(timeline: Timeline, number: int, size: int) -> list[Fact]:
     return facts
 
 
-def _limit_text(timeline: Timeline, number: int, size: int) -> str:
+def _limit_facts(timeline: Timeline, number: int, size: int) -> list[Fact]:
     """Where the agent budgets only what lies beyond a fixed part of the prompt, the share leaves that part out."""
     limit = int(timeline.limits[number - 1])
     if not limit:
-        return "not known"
+        return [Fact("Limit", "not known")]
     is_agents_own_limit = timeline.limit and timeline.limit.source == "recording"
     fixed = timeline.log.call(number).fixed if is_agents_own_limit else 0
-    text = f"{limit:,}, {(size - fixed) / max(limit - fixed, 1):.0%} used"
-    return f"{text}, not counting a fixed {fixed:,}" if fixed else text
+    facts = [Fact("Limit", f"{limit:,}, {(size - fixed) / max(limit - fixed, 1):.0%} used")]
+    if fixed:
+        facts.append(Fact("Fixed part", f"{fixed:,}, left out of that share"))
+    return facts
 
 
 def _cache_text(call: Call, *, simulated: bool) -> str:

@@ -17,7 +17,7 @@ from turnscope_viewer.panes.inspector.call_figures import CallFigures
 from turnscope_viewer.panes.inspector.fact_sheet import FactSheet, Pills
 from turnscope_viewer.panes.inspector.facts import Fact, block_facts, block_pills, needed_again
 from turnscope_viewer.widgets.block_row import KIND_NAMES
-from turnscope_viewer.widgets.budget import unit_of
+from turnscope_viewer.widgets.budget import pressure_words, unit_of
 from turnscope_viewer.widgets.controls import IconButton
 from turnscope_viewer.widgets.panel import Panel, column
 from turnscope_viewer.widgets.text import Label
@@ -107,7 +107,7 @@ class Inspector(Panel):
         else:
             self.set_title("End", "the context after the last call")
         pressure = timeline.pressure(number)
-        pills = [(f"pressure {pressure}", str(pressure))] if pressure else []
+        pills = [(pressure_words(pressure), str(pressure))] if pressure else []
         pills.append(("simulated", "accent") if timeline.simulated else ("recorded", "muted"))
         if call and call.inferred:
             pills.append(("call inferred", "muted"))

@@ -1,5 +1,6 @@
 """The card of a tool call: its heading, then its diff, its arguments and its result. No Qt."""
 
+import time
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
@@ -7,6 +8,7 @@ from typing import Any
 from turnscope.jsontypes import Json
 from turnscope.model import block_text
 from turnscope.model.block_text import as_text
+from turnscope.model.log import Log
 from turnscope.model.timeline import Timeline
 from turnscope.text import short_number
 from turnscope.tools.call import ToolCall
@@ -41,6 +43,7 @@ _DIFF_PEEK = TextLimit(lines=12, characters=900)
 _MOST_FILES = 12
 _MOST_PAIRS = 6
 _LONGEST_PARSED_ARGUMENTS = 4000
+_STILL_RUNNING_SECONDS = 600
 _STATUS_WORDS_AND_TONES = {
     "pending": ("pending", "warning"),
     "running": ("running", "accent"),
@@ -60,6 +63,8 @@ def tool_card(part: Json, number: int, depth: Depth, timeline: Timeline, until: 
     headline = _headline(call, arguments)
     state = as_text(part.get("status"))
     status_word, status_tone = _STATUS_WORDS_AND_TONES.get(state, ("", "muted"))
+    if state in ("pending", "running") and _is_left_unanswered(log, number, until):
+        status_word, status_tone = "no result recorded", "muted"
     size = short_number(timeline.block_size(row.result)) if row.result and state == "complete" else ""
     card = Card(
         name,
@@ -99,6 +104,13 @@ def tool_card(part: Json, number: int, depth: Depth, timeline: Timeline, until: 
     for file in files:
         card.body += file_pieces(file, depth)
     return card
+
+
+def _is_left_unanswered(log: Log, number: int, until: int | None) -> bool:
+    """Whether the recording says no more of this row, and has not been written to for a while."""
+    if until is not None and until < log.outline.events_of(number)[-1]:
+        return False
+    return log.fingerprint is not None and time.time() - log.fingerprint.modified / 1e9 > _STILL_RUNNING_SECONDS
 
 
 def result_language(tools: Mapping[str, Tool], tool: str, arguments: Any, result: str) -> str:

@@ -33,7 +33,14 @@ def _moment(row: Row) -> datetime | None:
 def day_of(row: Row) -> str:
     if (moment := _moment(row)) is None:
         return UNKNOWN
+    if not row.dated:
+        return f"~{moment:%Y-%m-%d}"
     return f"Today {moment:%H:%M}" if moment.date() == date.today() else f"{moment:%Y-%m-%d}"
+
+
+def _date_tip(row: Row) -> str:
+    moment = str(_moment(row) or UNKNOWN)[:19]
+    return moment if row.dated else f"{moment}\nThe recording holds no date. This is when its file was last written."
 
 
 def _peak_tip(row: Row) -> str:
@@ -76,7 +83,7 @@ COLUMNS: list[Column[Row]] = [
         tip=lambda row: row.project or "The recording names no working folder.",
     ),
     Column("Agent", lambda row: row.agent, 112),
-    Column("Date", day_of, 98, tone=lambda _: "muted", tip=lambda row: str(_moment(row) or UNKNOWN)[:19]),
+    Column("Date", day_of, 106, tone=lambda _: "muted", tip=_date_tip),
     Column("Calls", lambda row: f"{row.calls:,}", 64, number=True),
     Column(
         "Peak",

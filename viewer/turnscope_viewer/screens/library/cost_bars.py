@@ -55,6 +55,9 @@ class Bar(NamedTuple):
         else:
             mark = ""
         decimals = 3 if self.amount < 1 and self.divisor > 1 else 2
+        smallest = 10**-decimals
+        if 0 < self.amount < smallest / 2 and not self.group.at_least:
+            return f"<${smallest}"
         return f"{mark}${self.amount:,.{decimals}f}"
 
 

@@ -66,7 +66,9 @@ class FoldersPanel(Panel):
         self._added = LinkButton("+ Add", add_folder)
         self._added.setAccessibleName("Add a folder")
         self.add_header(self._added)
-        self._list = column(None, spacing=5, margin=3)
+        self._absent_link = LinkButton("", self._toggle_absent)
+        self._shows_absent = False
+        self._list = column(self._absent_link, None, spacing=5, margin=3)
         inside = QWidget()
         area = QScrollArea(widgetResizable=True)
         inside.setLayout(self._list)
@@ -91,11 +93,24 @@ class FoldersPanel(Panel):
         if new:
             items = (self._list.itemAt(number) for number in range(len(self._cards)))
             listed = [item.widget() for item in items if item]
-            chain = [self._added, *(each.tick for each in listed if isinstance(each, _Card))]
+            chain = [self._added, *(each.tick for each in listed if isinstance(each, _Card)), self._absent_link]
             for before, after in pairwise(chain):
                 self.setTabOrder(before, after)
         for path, card in self._cards.items():
             card.show_folder(folders.get(path) or Folder("", path, os.path.isdir(path), False), self._shelf)
+        self._fold_absent()
+
+    def _toggle_absent(self) -> None:
+        self._shows_absent = not self._shows_absent
+        self._fold_absent()
+
+    def _fold_absent(self) -> None:
+        """The folders of agents that are not on this machine share one line, until the user asks for them."""
+        for card in self._cards.values():
+            card.setVisible(self._shows_absent or card.tick.isEnabled())
+        absent = sum(not card.tick.isEnabled() for card in self._cards.values())
+        self._absent_link.setText(f"{'Hide' if self._shows_absent else 'Show'} {plural(absent, 'folder')} not found")
+        self._absent_link.setVisible(absent > 0)
 
 
 class IndexPanel(Panel):

@@ -166,7 +166,8 @@ class HitsPanel(Panel):
             self.table.select_row(current)  # the first of the hits that took the place of "More"
         count = f"{plural(len(found.hits), 'block')} in {plural(len(groups), 'recording')}"
         some = "the first " if found.more or found.crowded else ""
-        self.subtitle.setText(f"{some}{count} · a hit opens the recording at its block" if lines else "")
+        holding = ", each with all the words" if len(self.query.split()) > 1 else ""
+        self.subtitle.setText(f"{some}{count}{holding} · a hit opens the recording at its block" if lines else "")
         if self._shelf.scanning:
             self._explain("Nothing yet. The recordings are still being read.")
         else:
