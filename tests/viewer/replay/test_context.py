@@ -45,6 +45,12 @@ def test_the_budget_s_figure_is_whole_in_a_narrow_window(window):
     assert figure.width() >= figure.sizeHint().width()
 
 
+def test_gone_blocks_name_the_summary_and_not_its_appendix(window, demo):
+    compaction = demo.recorded.compactions[0]
+    demo.go(call=compaction.call)
+    assert f"replaced by summary {compaction.summary}" in ui.text_of(window.page.context)
+
+
 def test_a_block_s_life_names_each_change_and_its_cost(window, demo):
     demo.go(call=42, block=11)
     ui.settle()

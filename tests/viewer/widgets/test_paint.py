@@ -2,7 +2,7 @@ import pytest
 from PySide6.QtCore import Qt
 from PySide6.QtGui import QPainter, QPixmap
 
-from turnscope_viewer.widgets.paint import paint_text_at
+from turnscope_viewer.widgets.paint import paint_swatch, paint_text_at
 from turnscope_viewer.widgets.theme import theme
 
 
@@ -41,3 +41,20 @@ def test_a_line_that_is_often_drawn_follows_its_tone_the_theme_and_the_zoom(kit)
     assert in_other_theme != usual
     theme.apply(zoom=1.5)
     assert picture_of("Tool call") != in_other_theme
+
+
+@pytest.mark.parametrize(("mode", "zoom", "ratio"), [("dark", 1, 1), ("light", 1, 1), ("dark", 1.5, 1), ("dark", 1, 2)])
+def test_a_swatch_follows_the_theme_the_zoom_and_the_screen(kit, mode, zoom, ratio):
+    def swatch(ratio):
+        pixmap = QPixmap(60, 60)
+        pixmap.setDevicePixelRatio(ratio)
+        pixmap.fill(Qt.GlobalColor.black)
+        with QPainter(pixmap) as painter:
+            paint_swatch(painter, 0, 15, "user")
+        return pixmap.toImage()
+
+    swatch(ratio=1)
+    theme.apply(mode, zoom)
+    image = swatch(ratio)
+    across = [image.pixelColor(x, 15 * ratio).name() for x in range(60)]
+    assert across.count(theme.fill("user").name()) == theme.px(10) * ratio

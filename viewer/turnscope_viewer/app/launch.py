@@ -29,6 +29,8 @@ if TYPE_CHECKING:
 PRELOAD = ("turnscope.following", "turnscope.sizing.recorded_timeline")
 """What a worker process imports while it waits for its first job."""
 _SCREENSHOT_SIZE = (1500, 940)
+_ALLOCATIONS_PER_COLLECTION = 20_000
+"""At Python's 700, the collector runs several times in each frame, and finds next to nothing."""
 
 
 def run(
@@ -125,6 +127,7 @@ def _go_to(document: "Document", *, call: int | None, spec: str | None) -> None:
 
 def _run_until_closed(app: "QApplication", window: "MainWindow") -> None:
     signal.signal(signal.SIGINT, signal.SIG_DFL)  # Workers end by themselves when this process does.
+    gc.set_threshold(_ALLOCATIONS_PER_COLLECTION)
     window.workers.runner.warm()  # The first screen asks for several things at once.
     first_imports = VIEWS[window.view].imports if window.view else []
     _import_in_background(window, iter(first_imports), while_busy=True)

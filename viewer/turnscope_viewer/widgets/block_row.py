@@ -1,6 +1,6 @@
 """One block as one row, drawn the same in Context, Diff and Compare."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from PySide6.QtCore import QRect, QRectF
 from PySide6.QtGui import QPainter
@@ -27,9 +27,8 @@ KIND_NAMES = {
 _TOOL_KINDS = ("tool_call", "tool_result")
 
 
-@dataclass(frozen=True, slots=True)
-class BlockRow:
-    """What a row shows. Make one with `of`, and alter it with `dataclasses.replace`."""
+class BlockRow(NamedTuple):
+    """What a row shows. Make one with `of`."""
 
     number: int | None
     kind: str

@@ -7,6 +7,7 @@ from PySide6.QtGui import QIcon, QPainter, QPixmap
 from PySide6.QtSvg import QSvgRenderer
 
 from turnscope_assets import ROOT
+from turnscope_viewer.widgets.stamps import stamp
 from turnscope_viewer.widgets.theme import theme
 
 
@@ -19,6 +20,11 @@ def _renderer(name: str, color: str, filled: bool) -> QSvgRenderer:
 
 
 def paint_icon(painter: QPainter, rect: QRectF, name: str, tone: str = "muted", *, filled: bool = False) -> None:
+    """`rect` is a square."""
+    stamp(painter, rect.left(), rect.top(), rect.width(), _draw_icon, name, tone, filled)
+
+
+def _draw_icon(painter: QPainter, rect: QRectF, name: str, tone: str, filled: bool) -> None:
     _renderer(name, theme.hex(tone), filled).render(painter, rect)
 
 
@@ -30,7 +36,7 @@ def icon(name: str, tone: str = "text", *, filled: bool = False) -> QIcon:
             pixmap = QPixmap(side, side)
             pixmap.fill(Qt.GlobalColor.transparent)
             with QPainter(pixmap) as painter:
-                paint_icon(painter, QRectF(pixmap.rect()), name, mode_tone, filled=filled)
+                _draw_icon(painter, QRectF(pixmap.rect()), name, mode_tone, filled)
             result.addPixmap(pixmap, mode)
     return result
 

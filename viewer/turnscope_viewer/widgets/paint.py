@@ -10,6 +10,7 @@ from PySide6.QtCore import QPointF, QRect, QRectF, Qt
 from PySide6.QtGui import QColor, QPainter, QPen, QPolygonF
 
 from turnscope.text import first_line
+from turnscope_viewer.widgets.stamps import stamp
 from turnscope_viewer.widgets.text_line import fitted_line
 from turnscope_viewer.widgets.theme import FontRole, theme
 
@@ -109,7 +110,10 @@ def paint_pill(painter: QPainter, x: float, middle: float, text: str, tone: str)
 def paint_swatch(painter: QPainter, x: float, middle: float, tone: str, *, hollow: bool = False) -> None:
     """A rounded square, 10 wide before zoom."""
     side = theme.px(10)
-    rect = QRectF(round(x), round(middle - side / 2), side, side)
+    stamp(painter, round(x), round(middle - side / 2), side, _draw_swatch, tone, hollow)
+
+
+def _draw_swatch(painter: QPainter, rect: QRectF, tone: str, hollow: bool) -> None:
     if not hollow:
         paint_box(painter, rect, theme.fill(tone), radius=2.5)
         return

@@ -3,8 +3,10 @@
 A context can hold 30,000 blocks, so this works on the snapshot's arrays, and makes a row only for a visible line.
 """
 
+from bisect import bisect_right
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from itertools import accumulate
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -39,7 +41,7 @@ class Group:
     fold: Fold
     more: str
     """The text of the MORE line, which stands for the blocks that are folded away."""
-    lines: Ints
+    lines: list[int]
     """Positions in the snapshot, or HEADING, MORE or UNRECORDED."""
 
 
@@ -56,31 +58,31 @@ class Listing:
         self.largest = int(max(snapshot.sizes.max(initial=0), snapshot.unrecorded))
         self.groups: list[Group] = []
         self._folds = folds
-        self._pinned = pinned
-        self._kinds = snapshot.timeline.kinds[snapshot.ids]
+        self._pinned_position = self._position_of(pinned)
         self._rows: dict[int, tuple[BlockRow, bool]] = {}
         self._add_groups(room)
-        self._positions = np.concatenate([group.lines for group in self.groups])
-        self._group_of_line = np.repeat(np.arange(len(self.groups)), [len(group.lines) for group in self.groups])
+        self._first_lines = list(accumulate((len(group.lines) for group in self.groups), initial=0))
+        """The line of each group's heading, and then the number of lines."""
 
     def __len__(self) -> int:
-        return len(self._positions)
+        return self._first_lines[-1]
 
     def line(self, number: int) -> Line:
-        return Line(self.groups[self._group_of_line[number]], int(self._positions[number]))
+        index = bisect_right(self._first_lines, number) - 1
+        group = self.groups[index]
+        return Line(group, group.lines[number - self._first_lines[index]])
 
     def line_of(self, block: int) -> int:
         """The line that shows a block, or -1 if it is not listed."""
-        positions = np.flatnonzero(self.snapshot.ids == block)
-        if not len(positions):
-            return -1
-        lines = np.flatnonzero(self._positions == positions[0])
-        return int(lines[0]) if len(lines) else -1
+        position = self._position_of(block)
+        for group, first_line in zip(self.groups, self._first_lines, strict=False):
+            if position is not None and position in group.lines:
+                return first_line + group.lines.index(position)
+        return -1
 
     def heading_of(self, name: GroupName) -> int:
         """The line of a group's heading."""
-        group_index = [group.name for group in self.groups].index(name)
-        return int(np.argmax(self._group_of_line == group_index))
+        return self._first_lines[[group.name for group in self.groups].index(name)]
 
     def is_new(self, entry: Entry) -> bool:
         """Whether the block entered at this call, or took its present form at it."""
@@ -125,12 +127,12 @@ class Listing:
     def _row_of(self, entry: Entry) -> BlockRow:
         row = BlockRow.of(entry, self.snapshot.timeline)
         if entry.block.kind == "tool_call":
-            row = replace(row, preview=without_folder(row.preview, self.snapshot.timeline.log.info.cwd))
+            row = row._replace(preview=without_folder(row.preview, self.snapshot.timeline.log.info.cwd))
         if not entry.sent:
             size = self.snapshot.timeline.block_size(entry.block.id)
-            return replace(row, preview=f"{entry.state}: {row.preview}", size=size)
+            return row._replace(preview=f"{entry.state}: {row.preview}", size=size)
         if entry.state != "full" and self.snapshot.text(entry) is None:
-            return replace(row, preview=f"{entry.state}: {row.preview}")
+            return row._replace(preview=f"{entry.state}: {row.preview}")
         return row
 
     def _add_groups(self, room: int) -> None:
@@ -139,7 +141,7 @@ class Listing:
         full = np.flatnonzero(states == _FULL)
         shorter = np.flatnonzero((states > _FULL) & (states < FIRST_GONE))
         gone = np.flatnonzero(states >= FIRST_GONE)
-        not_system = np.flatnonzero(self._kinds[full] != _SYSTEM)
+        not_system = np.flatnonzero(self._kinds_at(full) != _SYSTEM)
         fixed_count = int(not_system[0]) if len(not_system) else len(full)  # the system blocks at the start
         if fixed_count or self.snapshot.unrecorded:
             self._add_group("fixed", "Start of every prompt", full[:fixed_count], room=max(room // 8, 1))
@@ -154,12 +156,12 @@ class Listing:
         """`members` are positions in the snapshot."""
         fold = self._folds[name]
         is_listed = self._choose_listed(members, fold, room)
-        lines = members[is_listed]
+        lines = members[is_listed].tolist()
         more = ""
         if fold == "newest" and len(lines) < len(members):
             folded_away = members[~is_listed]
-            lines = np.insert(lines, np.searchsorted(lines, folded_away[0]), MORE)
-            folded_size = self.snapshot.sizes[folded_away].sum()
+            lines.insert(bisect_right(lines, folded_away[0]), MORE)
+            folded_size = int(self.snapshot.sizes[folded_away].sum())
             more = f"{plural(len(folded_away), 'earlier block')} · {short_number(folded_size)}"
         first_lines = [HEADING]
         if name == "fixed" and self.snapshot.unrecorded > 0 and fold != "closed":
@@ -170,18 +172,20 @@ class Listing:
             figure=self._figure(name, members),
             fold=fold,
             more=more,
-            lines=np.concatenate([first_lines, lines]),
+            lines=first_lines + lines,
         )
         self.groups.append(group)
 
     def _choose_listed(self, members: Ints, fold: Fold, room: int) -> NDArray[np.bool_]:
         """Which members get a line. If not all fit: the pinned block, the last summary, and then the newest."""
-        is_listed: NDArray[np.bool_] = self.snapshot.ids[members] == self._pinned
+        is_listed = np.zeros(len(members), bool)
+        if self._pinned_position is not None:
+            is_listed = members == self._pinned_position
         if fold == "closed":
             return is_listed
         if fold == "all" or len(members) <= room:
             return np.ones(len(members), bool)
-        summaries = np.flatnonzero(self._kinds[members] == _SUMMARY)
+        summaries = np.flatnonzero(self._kinds_at(members) == _SUMMARY)
         if len(summaries):
             is_listed[summaries[-1]] = True
         room_for_blocks = room - 1  # One line goes to MORE.
@@ -202,8 +206,9 @@ class Listing:
         return f"{plural(len(members), 'block')} · {short_number(total)}"
 
     def _gone_title(self, gone: Ints) -> str:
-        counts = np.bincount(self.snapshot.states[gone])
-        count_by_fate = {self._fate(STATES[code]): int(counts[code]) for code in np.flatnonzero(counts)}
+        states = self.snapshot.states
+        counts = {state: np.count_nonzero(states == code) for code, state in enumerate(STATES) if code >= FIRST_GONE}
+        count_by_fate = {self._fate(state): count for state, count in counts.items() if count}
         if len(count_by_fate) == 1:
             (fate,) = count_by_fate
             return f"Gone: {plural(len(gone), 'block')}, {fate}"
@@ -213,8 +218,22 @@ class Listing:
         """How to say that blocks are gone in this state. Summarized ones name the summary that stands for them."""
         if state != "summarized":
             return state
-        summaries = self.snapshot.ids[(self._kinds == _SUMMARY) & (self.snapshot.states < FIRST_GONE)]
-        return f"replaced by summary {summaries[-1]}" if len(summaries) else state
+        snapshot = self.snapshot
+        sent = np.flatnonzero(snapshot.states < FIRST_GONE)
+        summaries = snapshot.ids[sent[self._kinds_at(sent) == _SUMMARY]].tolist()
+        # A compaction may add further blocks of this kind after its summary, such as an appendix.
+        proper = {compaction.summary for compaction in snapshot.timeline.compactions}
+        summaries = [id for id in summaries if id in proper] or summaries
+        return f"replaced by summary {summaries[-1]}" if summaries else state
+
+    def _position_of(self, block: int) -> int | None:
+        if not block:
+            return None
+        positions = np.flatnonzero(self.snapshot.ids == block)
+        return int(positions[0]) if len(positions) else None
+
+    def _kinds_at(self, positions: Ints) -> Ints:
+        return self.snapshot.timeline.kinds[self.snapshot.ids[positions]]
 
     def _shorter_title(self, shorter: Ints) -> str:
         states = [STATES[code] for code in np.flatnonzero(np.bincount(self.snapshot.states[shorter]))]

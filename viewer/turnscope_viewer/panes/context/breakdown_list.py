@@ -1,7 +1,6 @@
 """What fills the window: bars by kind, tool and file, each opening down to its heaviest blocks."""
 
 from collections.abc import Hashable
-from dataclasses import replace
 from functools import lru_cache
 from typing import NamedTuple
 
@@ -170,4 +169,4 @@ class BreakdownList(PaintedList):
         full = weight.state == "full"
         row = BlockRow.of(timeline.block(weight.block), timeline)
         preview = without_folder(row.preview, timeline.log.info.cwd) if full else shortened_preview(weight.preview)
-        return replace(row, preview=preview, size=weight.size, full=full)
+        return row._replace(preview=preview, size=weight.size, full=full)
