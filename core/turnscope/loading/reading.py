@@ -148,6 +148,9 @@ class Reading:
         if reader is not self.reader:
             self._flush()
             self.reader = reader
+        if reader.splitter is Splitter:  # the file is one session, so there is nothing to sort
+            self._session(reader, "").read(line, record, size)
+            return
         if reader not in self._splitters:
             self._splitters[reader] = reader.splitter()
         try:

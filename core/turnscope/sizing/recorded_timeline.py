@@ -9,27 +9,45 @@ import numpy as np
 
 from turnscope.errors import StaleIndexError
 from turnscope.model.log import Log
-from turnscope.model.timeline import Timeline
+from turnscope.model.timeline import Spans, Timeline
 from turnscope.sizing.calibration import calibrate
 from turnscope.sizing.falls import find_falls
+from turnscope.store.index_file import IndexFile
 
 FEWEST_STORED_BLOCKS = 5_000
 """The timeline of a shorter log is made in a few hundredths of a second."""
 
 
 def recorded_timeline(log: Log, counts: Sequence[int] | None = None, counter: str = "") -> Timeline:
-    is_complete = log.fingerprint is not None
-    if log.index is None or not is_complete or len(log.blocks) < FEWEST_STORED_BLOCKS:
+    is_in_index = log.fingerprint is not None and len(log.outline.events) > 0  # not half read, nor figures alone
+    if log.index is None or not is_in_index or len(log.blocks) < FEWEST_STORED_BLOCKS:
         return _computed(log, counts, counter)
     name = repr(("timeline", log.key, counter, None if counts is None else hash(tuple(counts))))
-    attributes = log.index.load(name)
-    if isinstance(attributes, dict):
-        timeline = object.__new__(Timeline)
-        vars(timeline).update(attributes, log=log)
-        return timeline
-    timeline = _computed(log, counts, counter)
-    with suppress(StaleIndexError), log.index.transaction():
-        log.index.save(name, {**vars(timeline), "log": None})
+    timeline = _loaded(log.index, name, log)
+    if timeline is None:
+        timeline = _computed(log, counts, counter)
+        with suppress(StaleIndexError):
+            _save(log.index, name, timeline)
+    return timeline
+
+
+def _save(index: IndexFile, name: str, timeline: Timeline) -> None:
+    """The spans are most of it. They go one array at a time, since a value is copied three times on its way to disk."""
+    with index.transaction():
+        index.save(name, {**vars(timeline), "log": None, "spans": None})
+        for field, values in timeline.spans._asdict().items():
+            index.save(f"{name} {field}", values)
+
+
+def _loaded(index: IndexFile, name: str, log: Log) -> Timeline | None:
+    attributes = index.load(name)
+    if not isinstance(attributes, dict):
+        return None
+    spans = Spans._make(index.load(f"{name} {field}") for field in Spans._fields)
+    if any(values is None for values in spans):
+        return None
+    timeline = object.__new__(Timeline)
+    vars(timeline).update(attributes, log=log, spans=spans)
     return timeline
 
 

@@ -14,6 +14,9 @@ if TYPE_CHECKING:
 _MOVES_A_TURN_ON = frozenset(
     {"turn:user", "turn:start", "turn:end", "part:start", "action:complete", "action:error", "context:call"}
 )
+_KNOWN_TAGS = frozenset({*TURN_EVENTS, *CONTEXT_EVENTS})
+_TELLING_TAGS = _KNOWN_TAGS - {"error"}
+"""`error` is too common a word to tell the format by."""
 
 
 def _unwrapped(record: Json) -> Json:
@@ -40,14 +43,18 @@ class StreamReader(Reader):
     def recognises(cls, record: Json) -> bool:
         event = _unwrapped(record)
         tag = event.get("type")
-        if tag == "error":  # too common a word to tell by
+        if tag == "error":
             return "turnId" in event
-        return tag in TURN_EVENTS or tag in CONTEXT_EVENTS or _is_ax(event)
+        return tag in _TELLING_TAGS or _is_ax(event)
+
+    @classmethod
+    def could_be_ours(cls, record: Json) -> bool:
+        return record.get("type") in _TELLING_TAGS or cls.recognises(record)
 
     def read(self, record: Json) -> Iterable[Json]:
         event = _unwrapped(record)
         tag = event.get("type")
-        if not isinstance(tag, str) or (tag not in TURN_EVENTS and tag not in CONTEXT_EVENTS):
+        if not isinstance(tag, str) or tag not in _KNOWN_TAGS:
             if _is_ax(event):
                 return self._merger().translate(event, self._latest_turn_event)
             return (event,)
