@@ -4,9 +4,8 @@ import json
 import re
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from typing import Any
-
-from pydantic_core import from_json
 
 from turnscope.text import mend
 
@@ -71,12 +70,20 @@ def is_value(data: bytes) -> bool:
     return False
 
 
+@cache
+def _fast_parser() -> Callable[[bytes | str], Any]:
+    """Imported late, since the window and a command that is answered from the index parse nothing."""
+    from pydantic_core import from_json
+
+    return from_json
+
+
 def parse(data: bytes | str) -> Any:
     """Raises ValueError with the cause in words."""
     if len(data) > MAX_VALUES and isinstance(data, bytes) and has_too_many_values(data):
         raise LimitError(TOO_MANY_VALUES)
     try:
-        return from_json(data)
+        return _fast_parser()(data)
     except ValueError as error:
         if "recursion limit" in str(error):
             raise LimitError(f"JSON nested more than {MAX_DEPTH} deep") from None
