@@ -52,6 +52,8 @@ class Strategy(BaseModel):
     """For a strategy whose mode can be switched at a call, with `mode_at` and `switched`."""
     replays_growth: ClassVar[bool] = False
     """Whether it starts from the recorded growth, with its clearings, and not from the uncompacted log."""
+    adds_to_recorded: ClassVar[bool] = False
+    """Whether it works beside its agent's compactions, so that advice must try it with those kept."""
     for_any_agent: ClassVar[bool] = False
     """Whether anyone who builds an agent can switch it on, as a provider's or a library's policy."""
 

@@ -30,7 +30,8 @@ def reply(version):
 def test_advice_tries_only_the_policy_of_the_version_that_made_the_recording(version, tmp_path):
     path = tmp_path / "export.json"
     path.write_text(json.dumps({"info": {"id": "ses_1"}, "messages": [reply(version)]}))
-    assert {policy.name for policy in settable(turnscope.open(path).recorded)} == {f"opencode{version}"}
+    expected = {"opencode1", "opencode_prune"} if version == 1 else {"opencode2"}
+    assert {policy.name for policy in settable(turnscope.open(path).recorded)} == expected
 
 
 def test_version_1_gets_an_input_limit_since_it_ignores_the_reserve_without_one():

@@ -1,12 +1,13 @@
 """Sweeping the caps on tool output and the kept tail."""
 
 import json
+import re
 
 import pytest
 
 import turnscope
 from support.claude import Script, tool
-from support.data import real, write_lines
+from support.data import real, shared, write_lines
 from support.logs import build
 from support.terminal import run, run_json
 from turnscope.simulation.spec import parse
@@ -89,3 +90,8 @@ def test_opencode_gets_its_own_key_for_a_cap():
     (policy,) = parse("opencode1(tool_output=8000)").strategies
     assert json.loads(policy.settings().text)["tool_output"] == {"max_bytes": 8_000}
     assert policy.change == "Cap tool output at 8,000 bytes"
+
+
+def test_a_saving_with_no_prices_names_its_unit():
+    output = run("tune", shared("more-recordings/opencode/v1.19/opencode.db")).stdout
+    assert re.search(r"would have saved about [\d.]+k tokens\.", output)

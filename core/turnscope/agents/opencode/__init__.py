@@ -39,5 +39,5 @@ AGENT = Agent(
         "task": Tool("spawn", "description"),
         "subagent": Tool("spawn", "description"),
     },
-    strategies=("policy:Opencode1", "policy:Opencode2"),
+    strategies=("policy:Opencode1", "policy:Opencode2", "prune:Prune"),
 )

@@ -10,7 +10,7 @@ from turnscope.simulation.size_limits import KEPT_TAIL, SizeLimit
 from turnscope.simulation.summary_policy import SummaryPolicy
 from turnscope.simulation.terms import Snippet
 
-_FILE = "~/.config/opencode/opencode.json"
+SETTINGS_FILE = "~/.config/opencode/opencode.json"
 _KEEP = 15_000
 _DEFAULT_CAP = 51_200
 
@@ -77,7 +77,7 @@ class Opencode1(SummaryPolicy):
             settings["compaction"]["reserved"] = _RESERVED
             settings["provider"] = {deployment.provider: {"models": {deployment.model: {"limit": limit}}}}
             how += f" If the model writes fewer than {_OUTPUT:,} tokens at most, put its own number in `output`."
-        return Snippet(self.title, _FILE, json.dumps(settings, indent=2), version="1.19.6", how=how)
+        return Snippet(self.title, SETTINGS_FILE, json.dumps(settings, indent=2), version="1.19.6", how=how)
 
 
 class Opencode2(SummaryPolicy):
@@ -100,12 +100,12 @@ class Opencode2(SummaryPolicy):
         """The buffer is the room kept free, so it suits the recording's window only."""
         deployment = self.deployment
         if not self.trigger:
-            return Snippet(self.title, _FILE, json.dumps({"compaction": {"auto": True}}, indent=2), version="2.2.5")
+            return Snippet(self.title, SETTINGS_FILE, json.dumps({"compaction": {"auto": True}}, indent=2), version="2.2.5")
         if not deployment.window_is_known or self.trigger >= deployment.window:
             return None
         return Snippet(
             agent=self.title,
-            file=_FILE,
+            file=SETTINGS_FILE,
             text=json.dumps({"compaction": {"buffer": deployment.window - self.trigger}}, indent=2),
             version="2.2.5",
             how=f"Merge it into the file. The buffer suits a window of {deployment.window:,} tokens.",

@@ -67,3 +67,5 @@ class Recording:
     unread_lines: int = 0
     unpriced_calls: int = 0
     assumes_ideal_cache: bool = False
+    agent_has_settings: bool = True
+    """False if Turnscope knows no setting of its agent."""

@@ -32,13 +32,18 @@ def agent_name(agent: Agent) -> str:
     return agent.title or HOME_MADE
 
 
-def settable(recorded: Timeline) -> list[Strategy]:
-    """The settings that this recording's user could paste: the agent's own, or for a home-made one, those of APIs."""
-    agent = recorded.log.agent
+def _strategies_of(agent: Agent) -> list[type[Strategy]]:
+    """The agent's own, and for a home-made one, those of APIs and libraries."""
     classes = registry.of_agent(agent)
     if agent.is_framework or not agent.title:
         shipped = [strategy for strategy in registry.built_in().values() if strategy.for_any_agent]
         classes = list(dict.fromkeys([*classes, *shipped]))
+    return classes
+
+
+def settable(recorded: Timeline) -> list[Strategy]:
+    """The settings that this recording's user could paste."""
+    classes = _strategies_of(recorded.log.agent)
     deployment = Deployment.of(recorded)
     swept = (setting.deployed(deployment) for strategy in classes for setting in strategy.sweep(recorded))
     return [setting for setting in swept if setting.settings()]
@@ -58,7 +63,7 @@ def try_settings(
     is_named = bool(specs)
     settings = [] if is_named or not recorded.calls else settable(recorded)
     policies = [setting for setting in settings if isinstance(setting, SummaryPolicy)]
-    specs = [*specs, *(setting.spec for setting in settings if not isinstance(setting, SummaryPolicy))]
+    specs = [*specs, *(_spec_to_try(setting) for setting in settings if not isinstance(setting, SummaryPolicy))]
     baseline = Trial(
         Option(RECORDED),
         cost=cost.total,
@@ -100,7 +105,12 @@ def try_settings(
         unpriced_calls=int((~model.prices.priced).sum()),
         policy=policy.name if policy else "",
         assumes_ideal_cache=model.assumes_ideal_cache,
+        agent_has_settings=bool(_strategies_of(recorded.log.agent)),
     )
+
+
+def _spec_to_try(setting: Strategy) -> str:
+    return f"{RECORDED}+{setting.spec}" if setting.adds_to_recorded else setting.spec
 
 
 def _calls_over_limit(recorded: Timeline) -> int:

@@ -104,6 +104,8 @@ class Advice:
             return self.price_of(self.setting)
         if not ranking.calls:
             return "The recording has no calls."
+        if not self.has_settings and not any(recording.agent_has_settings for recording in ranking.recordings):
+            return f"Turnscope knows no setting of {self.agent} that changes what it sends."
         if not ranking.can_see_misses:
             return (
                 "No tool call was found that reuses something read earlier, so no miss can be seen "
@@ -134,8 +136,10 @@ class Advice:
     def _saving_reliably(self) -> list[Setting]:
         """Within the allowance for misses, whatever else keeps them from being advised. The surest comes first."""
         saving = [each for each in self.ranking.settings if each.harsh_saving >= RELIABLE_SAVING]
-        within_budget = [each for each in saving if each.extra_share * 100 <= self.budget + 1e-9]
-        return sorted(within_budget, key=lambda setting: -setting.harsh_saving)
+        return sorted(filter(self._is_within_budget, saving), key=lambda setting: -setting.harsh_saving)
+
+    def _is_within_budget(self, setting: Setting) -> bool:
+        return setting.extra_share * 100 <= self.budget + 1e-9
 
     @property
     def _unproven_limit(self) -> Setting | None:
@@ -146,9 +150,14 @@ class Advice:
     def _above_unknown_limit(self) -> Setting | None:
         return next((each for each in self._saving_reliably if self.role_of(each) == _ABOVE_THE_PEAK), None)
 
+    def _with_unit(self, cost: float) -> str:
+        """For a sentence, where "12k" alone would not say of what."""
+        unit = self.ranking.cost_unit
+        return money(cost, unit) if unit == "usd" else f"{money(cost, unit)} {unit.removeprefix('input ')}"
+
     def headline_of(self, setting: Setting) -> str:
         unit = self.ranking.cost_unit
-        cost = money(setting.cost, unit)
+        cost = self._with_unit(setting.cost)
         recorded = money(self.ranking.recorded.cost, unit)
         headline = f"{setting.option.change}: about {cost} of input in place of {recorded}"
         if any(recording.assumes_ideal_cache for recording in self.ranking.recordings):
@@ -196,21 +205,22 @@ class Advice:
 
     @property
     def aside(self) -> str:
-        """A cheaper cache lifetime, and a cap or a tail that saves, where those are not the advice itself."""
+        """A cheaper cache lifetime or pruning, and a cap or a tail that saves, where those are not the advice."""
         ranking = self.ranking
         if ranking.named:
             return ""
-        lifetimes = (
+        additions = (
             each
             for each in ranking.settings
             if each.spec.startswith(f"{RECORDED}+")
             and not each.option.is_size_limit
             and each != self.setting
             and each.harsh_saving >= _WORTH_A_MENTION
+            and self._is_within_budget(each)
         )
         options = []
-        for setting in filter(None, [next(lifetimes, None), self._unproven_limit]):
-            saved = money(ranking.recorded.cost - setting.cost, ranking.cost_unit)
+        for setting in filter(None, [next(additions, None), self._unproven_limit]):
+            saved = self._with_unit(ranking.recorded.cost - setting.cost)
             change = setting.option.change
             options.append(f"{change[0].lower()}{change[1:]}, which alone would have saved about {saved}")
         return f"Also worth trying: {'; or '.join(options)}." if options else ""
