@@ -96,7 +96,7 @@ def money_of(recorded: Timeline, prices: str = "") -> Money:
     if bill.priced:
         caption = "at least, at API prices" if bill.at_least else "in all, at API prices"
     else:
-        caption = f"{_UNITS[bill.unit]} in all"
+        caption = f"{_UNITS[bill.unit]} {'at least' if bill.shortfalls else 'in all'}"
     if bill.requests and all(request.estimated for request in bill.requests if request.prompt):
         caption += ", estimated"
     return Money(
@@ -122,11 +122,11 @@ def _sentence(words: str) -> str:
 
 
 def _small_print(bill: Bill, inherited: int) -> str:
-    if not bill.priced:
-        return f"The cost is unknown: {bill.prices}."
     sentences = []
-    if bill.at_least:
-        sentences.append(f"It may be more: {'; '.join(bill.missing)}.")
+    if bill.shortfalls:
+        sentences.append(f"It may be more: {'; '.join(bill.shortfalls)}.")
+    if not bill.priced:
+        return " ".join([*sentences, f"The cost is unknown: {bill.prices}."])
     if inherited:
         sentences.append(f"This fork does not pay for {plural(inherited, 'inherited call')}.")
     if bill.estimated and bill.reported:

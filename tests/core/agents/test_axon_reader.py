@@ -8,7 +8,7 @@ import pytest
 import turnscope
 from support.checks import assert_converts, assert_sizes_add_up, sent_texts
 from support.data import read_json, read_lines, real, write_lines
-from support.terminal import run_json
+from support.terminal import run, run_json
 
 
 class SentMessage(NamedTuple):
@@ -146,3 +146,9 @@ def test_clearings_of_a_trace_are_where_the_requests_age_a_block():
     assert set(trace.recorded.clearings) ^ set(events.recorded.clearings) == {43}
     assert 43 in trace.recorded.clearings
     assert "do not say what a prune parked" in events.log.info.note
+
+
+def test_the_bill_says_that_it_lacks_the_pruners_requests():
+    path = real("axon/tally.trace.jsonl")
+    assert turnscope.open(path).bill().shortfalls == ["the log has no usage for 5 side requests"]
+    assert run("cost", path).stdout.startswith("At least 329.1k tokens.")

@@ -34,16 +34,17 @@ def _print_total(bill: Bill) -> None:
         return
     if not bill.priced:
         basis = ", with estimates" if any(request.estimated for request in bill.requests) else ""
-        say(f"{total} {_UNITS[bill.unit].lower()} in all{basis}. The cost is unknown: {bill.prices}.")
+        amount = f"{total} {_UNITS[bill.unit].lower()}"
+        line = f"At least {amount}" if bill.shortfalls else f"{amount} in all"
+        say(f"{line}{basis}. The cost is unknown: {bill.prices}.")
     else:
         line = f"At least {total}" if bill.at_least else total
         if bill.estimated:
             line += f" ({bill.in_words(bill.reported or 0)} reported, {bill.in_words(bill.estimated)} estimated)"
         say(f"{line}: {bill.prices}.")
         say(API_PRICES)
-    if bill.priced:
-        for reason in bill.missing:
-            say(f"It may be more: {reason}.")
+    for reason in bill.shortfalls:
+        say(f"It may be more: {reason}.")
     counts = [f"{count:,} {_TOKENS[key]}" for key, count in bill.tokens._asdict().items() if count is not None]
     if counts:
         say(f"Reported tokens: {', '.join(counts)}.")

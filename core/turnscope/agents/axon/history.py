@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from turnscope.agents.axon import projection, task
 from turnscope.agents.axon.projection import AGED, ORPHANED, PRUNED, Projection
+from turnscope.agents.axon.window_note import window_note
 from turnscope.events.terms import State
 from turnscope.jsontypes import Json
 from turnscope.readers.emitter import Emitter, text_part
@@ -117,7 +118,7 @@ class History:
 
     def describe_window(self, inferred_from: str = "Axon's default, since the file does not record it") -> str:
         source = "as you set it" if self.window_is_set else f"inferred from {inferred_from}"
-        return f"The window is {self.window} blocks, {source}."
+        return window_note(self.window, source)
 
     def append(self, message: Message) -> None:
         message.order = (0, len(self.messages))

@@ -83,6 +83,7 @@ class _SessionFacts(TypedDict, total=False):
     title: str | None
     cwd: str | None
     model: str | None
+    pruner_model: str | None
     started_at: str | None
 
 

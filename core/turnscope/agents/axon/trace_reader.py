@@ -12,6 +12,7 @@ from turnscope.agents.axon import records, sent_requests
 from turnscope.agents.axon.history import History, Message, ToolCall
 from turnscope.agents.axon.projection import PRUNED, block_number, parked_numbers
 from turnscope.agents.axon.streamed_arguments import StreamedArguments
+from turnscope.agents.axon.window_note import window_note
 from turnscope.jsontypes import Json
 from turnscope.readers.base import Reader
 from turnscope.readers.repeats import REPEATED, Repeats
@@ -66,6 +67,7 @@ class TraceReader(Reader):
         self._failed_call_id: str | None = None
 
         # Prunes
+        self._pruner_model: str | None = None
         self._size_before_prune: int | None = None
         self._named_by_pruner: list[int] | None = None
         self._prune_by_unseen_block: dict[str, str] = {}
@@ -110,6 +112,7 @@ class TraceReader(Reader):
         run = line.get("run") or {}
         self._expects_requests = True
         self._model = run.get("model") or None
+        self._pruner_model = run.get("pruner_model") or None
         self._out.session(cwd=run.get("cwd") or None, model=self._model)
 
     def _on_session_start(self, line: Json) -> None:
@@ -198,7 +201,7 @@ class TraceReader(Reader):
         self._last_number = next(numbers_from_end, self._last_number)
         if bound := sent_requests.window_bound(history.messages):
             self._narrow_window(bound)
-            self._set_session_note(f"The window is {self._window_bound} blocks, inferred from the requests.")
+            self._set_session_note(window_note(self._window_bound or bound, "inferred from the requests"))
         self._open_call()
 
     def _narrow_window(self, bound: int) -> None:
@@ -293,6 +296,7 @@ class TraceReader(Reader):
     # Prunes
 
     def _on_prune_start(self, line: Json) -> None:
+        self._out.side_request("pruner", self._pruner_model)  # Axon reports no usage for it
         self._size_before_prune = (line.get("prune") or {}).get("before")
         self._named_by_pruner = None
 

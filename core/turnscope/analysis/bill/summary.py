@@ -41,6 +41,8 @@ class Bill:
     """What each request adds to each part: a row for each request, and a column for each of `part_names.PARTS`."""
     missing: list[str]
     """Why the true cost may be higher, in words."""
+    shortfalls: list[str]
+    """Those of them that make `amount` too low. The lack of a price takes nothing from a count of tokens."""
     prices: str
     """Where the prices come from, or why there are none."""
     spending: Spending
@@ -171,11 +173,14 @@ def bill_of(recorded: Timeline, prices: str = "") -> Bill:
     is_idle_fork = not requests and any(call.inherited for call in log.calls)  # which is known to have cost nothing
     priced = is_idle_fork or any(request.rates for request in requests)
     spending = spending_of(recorded, Charges.of_requests(requests, recorded.calls, priced))
+    missing_usage = _missing_usage(gathered, requests)
+    missing = missing_usage + (_missing_prices(gathered, requests) if log.info.unit == "tokens" else [])
     return Bill(
         unit="usd" if priced else log.info.unit,
         requests=requests,
         shares=shares_of(requests, spending, priced),
-        missing=_missing(gathered, requests, in_tokens=log.info.unit == "tokens"),
+        missing=missing,
+        shortfalls=missing if priced else missing_usage,
         prices=_price_source(requests, prices, in_tokens=log.info.unit == "tokens"),
         spending=spending,
         links=gathered.links,
@@ -203,7 +208,7 @@ def _price_source(requests: list[Request], given: str, *, in_tokens: bool) -> st
     return "the recording names no model" if requests else "the recording holds no request of its own"
 
 
-def _missing(gathered: Gathered, requests: list[Request], *, in_tokens: bool) -> list[str]:
+def _missing_usage(gathered: Gathered, requests: list[Request]) -> list[str]:
     missing = []
     if gathered.missing_logs == 1:
         missing.append("the log of 1 subagent is missing")
@@ -213,14 +218,19 @@ def _missing(gathered: Gathered, requests: list[Request], *, in_tokens: bool) ->
     if gathered.uncounted_output > _NOTABLE_SHORTFALL * output:
         uncounted = short_number(gathered.uncounted_output)
         missing.append(f"the replies hold about {uncounted} more tokens than the log's output counts say")
-    if in_tokens and (unpriced := [request for request in requests if request.rates is None]):
+    if gathered.unsized_requests:
+        missing.append(f"the log has no usage for {plural(gathered.unsized_requests, 'side request')}")
+    if gathered.problems:
+        missing.append(f"{plural(gathered.problems, 'line')} could not be read")
+    return missing
+
+
+def _missing_prices(gathered: Gathered, requests: list[Request]) -> list[str]:
+    missing = []
+    if unpriced := [request for request in requests if request.rates is None]:
         missing.append(
             f"there is no price for {_models(unpriced, priced=False)} ({plural(_count(unpriced), 'request')})"
         )
     if gathered.unlisted_tiers:
         missing.append(f"standard prices stand in for {', '.join(sorted(gathered.unlisted_tiers))}")
-    if gathered.unsized_requests:
-        missing.append(f"the log has no usage for {plural(gathered.unsized_requests, 'side request')}")
-    if gathered.problems:
-        missing.append(f"{plural(gathered.problems, 'line')} could not be read")
     return missing
