@@ -77,6 +77,11 @@ class Strategy(BaseModel):
         """The settings of this strategy that `tune` should try on a recording. Each needs `settings`."""
         return []
 
+    @classmethod
+    def as_recorded(cls, recorded: Timeline) -> "Strategy | None":
+        """The setting that the recording ran with, where the agent also did what this strategy leaves out."""
+        return None
+
     def settings(self) -> Snippet | None:
         """What to paste to get this strategy, or None if no agent has it as a setting."""
         return None

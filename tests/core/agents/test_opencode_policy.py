@@ -42,6 +42,11 @@ def test_version_1_gets_an_input_limit_since_it_ignores_the_reserve_without_one(
     }
 
 
+def test_pruning_can_be_set_only_with_opencodes_own_sizes():
+    assert settings("opencode_prune") == {"compaction": {"prune": True}}
+    assert settings("opencode_prune(keep=100)") is None
+
+
 def test_version_2_gets_the_room_to_keep_free():
     assert settings("opencode2(trigger=120000)") == {"compaction": {"buffer": 80_000}}
 

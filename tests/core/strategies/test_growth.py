@@ -20,6 +20,7 @@ SETTINGS = {
     "digest": "keep=2",
     "summarize": "size=100",
     "pi": "trigger=4000, keep=500",
+    "opencode_prune": "keep=500, min_batch=200",
     "langchain_summarize": "trigger=4000, keep=2",
     "anthropic_clear": "trigger=4000",
     "langchain_clear": "trigger=4000",
@@ -76,5 +77,6 @@ def test_work_grows_with_the_calls(sessions, spec):
     runs = []
     small, large = (lines_run(lambda session=session: runs.append(run(session, spec))) for session in others)
     assert [each.error for each in runs] == ["", ""]
-    assert runs[1].timeline.changes or spec.startswith("none") or "1000000" in spec
+    waits_for_a_turn = spec.startswith("opencode_prune") and first.log.turns == 1
+    assert runs[1].timeline.changes or spec.startswith("none") or "1000000" in spec or waits_for_a_turn
     assert 3 * small < large <= 12 * small

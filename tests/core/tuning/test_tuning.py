@@ -185,6 +185,21 @@ def test_a_setting_held_back_only_by_an_unknown_limit_says_so():
     assert {advice.role_of(setting) for setting in advice.listed} == {"", "Above the peak"}
 
 
+def test_axons_own_window_is_no_saving_and_its_pruner_counts_against_the_others():
+    session = turnscope.open(shared("recordings/axon/tally.trace.jsonl"), setup=Setup(limit=200_000))
+    settings = {setting.spec: setting for setting in session.advice().ranking.settings}
+    assert "window(blocks=30)" not in settings
+    saved_by_changing_nothing = 1 - session.input_cost("window(blocks=30)").total / session.input_cost().total
+    assert saved_by_changing_nothing > 0.05
+    wider = settings["window(blocks=60)"]
+    assert wider.harsh_saving == pytest.approx(wider.saving - saved_by_changing_nothing)
+
+
+def test_the_overview_and_tune_give_one_reason_for_a_recording():
+    path = shared("more-recordings/opencode/v1.19/opencode.db")
+    assert turnscope.open(path).advice().reason == run_json("tune", path)["reason"]
+
+
 def test_where_nothing_could_be_tried_the_answer_is_no_advice():
     assert Advice(Ranking([recording("one", [tried("recorded", 100)])])).headline == "No advice"
 

@@ -4,6 +4,7 @@ from pydantic import Field, PrivateAttr
 
 from turnscope.agents.axon.message_view import MessageView
 from turnscope.agents.axon.projection import DEFAULT_WINDOW
+from turnscope.agents.axon.window_note import window_in_note
 from turnscope.model.timeline import Timeline
 from turnscope.simulation.context import Context
 from turnscope.simulation.strategy import Strategy
@@ -33,6 +34,12 @@ class Window(Strategy):
     def sweep(cls, recorded: Timeline) -> list[Strategy]:
         """The pruner's settings are not swept: as shipped, it saves nothing."""
         return [cls(blocks=blocks) for blocks in (10, 20, 30, 60, 120, 250)]
+
+    @classmethod
+    def as_recorded(cls, recorded: Timeline) -> Strategy | None:
+        """The pruner ran beside it."""
+        blocks = window_in_note(recorded.log.info.note or "")
+        return None if blocks is None else cls(blocks=blocks)
 
     @property
     def change(self) -> str:

@@ -100,7 +100,9 @@ class Opencode2(SummaryPolicy):
         """The buffer is the room kept free, so it suits the recording's window only."""
         deployment = self.deployment
         if not self.trigger:
-            return Snippet(self.title, SETTINGS_FILE, json.dumps({"compaction": {"auto": True}}, indent=2), version="2.2.5")
+            return Snippet(
+                self.title, SETTINGS_FILE, json.dumps({"compaction": {"auto": True}}, indent=2), version="2.2.5"
+            )
         if not deployment.window_is_known or self.trigger >= deployment.window:
             return None
         return Snippet(

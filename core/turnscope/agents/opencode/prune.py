@@ -2,7 +2,7 @@
 
 import json
 
-from pydantic import PrivateAttr
+from pydantic import Field, PrivateAttr
 
 from turnscope.agents.opencode.history import CLEARED
 from turnscope.agents.opencode.policy import SETTINGS_FILE, Opencode1
@@ -13,11 +13,8 @@ from turnscope.simulation.strategy import Strategy
 from turnscope.simulation.terms import Snippet
 
 _PROTECTED_TURNS = 2
-_PROTECTED_TOKENS = 40_000
 _PROTECTED_TOOL = "skill"
-_SMALLEST_PRUNE = 20_000
 _CHARS_PER_TOKEN = 4
-_REASON = f"older than {_PROTECTED_TURNS} turns and {_PROTECTED_TOKENS:,} more tokens of tool output"
 
 
 class Prune(Strategy):
@@ -31,6 +28,11 @@ class Prune(Strategy):
     title = "opencode 1 pruning"
     adds_to_recorded = True
 
+    keep: int = Field(
+        40_000, ge=0, title="Tokens kept", description="This many tokens of results before the latest two turns stay."
+    )
+    min_batch: int = Field(20_000, ge=0, title="Minimum batch", description="Clear nothing unless more tokens can go.")
+
     _results: list[Block] = PrivateAttr(default_factory=list)
     """Those since the last prune, oldest first."""
     _turn: int = PrivateAttr(0)
@@ -43,7 +45,10 @@ class Prune(Strategy):
     def change(self) -> str:
         return "Prune old tool results"
 
-    def settings(self) -> Snippet:
+    def settings(self) -> Snippet | None:
+        """Its two sizes are fixed in opencode."""
+        if self.model_dump(exclude_defaults=True):
+            return None
         text = json.dumps({"compaction": {"prune": True}}, indent=2)
         return Snippet(Opencode1.title, SETTINGS_FILE, text, version="1.19.6", how="Merge it into the file.")
 
@@ -57,19 +62,20 @@ class Prune(Strategy):
     def _prune(self, context: Context, ended_turn: int) -> None:
         self._results = [result for result in self._results if _is_sent_with_text(context, result)]
         old = [result for result in self._results if result.turn <= ended_turn - _PROTECTED_TURNS]
-        room = _PROTECTED_TOKENS
+        room = self.keep
         while old and (room := room - _estimate(context, old[-1])) >= 0:
             old.pop()
-        if sum(_estimate(context, result) for result in old) <= _SMALLEST_PRUNE:
+        if sum(_estimate(context, result) for result in old) <= self.min_batch:
             return
+        reason = f"older than {_PROTECTED_TURNS} turns and {self.keep:,} more tokens of tool output"
         for result in old:
-            context.shorten(result, CLEARED, _REASON, state="cleared")
+            context.shorten(result, CLEARED, reason, state="cleared")
             for attachment in context.results(context.block(result.pair))[1:] if result.pair else ():
-                context.drop(attachment, _REASON)
+                context.drop(attachment, reason)
         del self._results[: len(old)]
 
     def why_unchanged(self, context: Context) -> str:
-        return f"at the end of no turn could over {_SMALLEST_PRUNE:,} tokens of old tool results go"
+        return f"at the end of no turn could over {self.min_batch:,} tokens of old tool results go"
 
 
 def _may_be_pruned(block: Block) -> bool:

@@ -86,9 +86,12 @@ def try_settings(
     if counts_misses:
         baseline = baseline._replace(calls_with_miss=find_misses(recorded).calls_with_miss)
         trials[0] = baseline
+    current = next(filter(None, (type(setting).as_recorded(recorded) for setting in settings)), None)
+    left_out = _cost_left_out(session, current, baseline) if current else 0
     for done, spec in enumerate(specs):
-        if trial := _simulate(session, spec, baseline, is_named=is_named):
-            trials.append(trial)
+        is_current = current is not None and spec == current.spec
+        if not is_current and (trial := _simulate(session, spec, baseline, is_named=is_named)):
+            trials.append(trial._replace(harsh_cost=trial.harsh_cost + left_out))
         jobs.progress(done / len(specs), "Trying settings")
     return Recording(
         name=name,
@@ -111,6 +114,12 @@ def try_settings(
 
 def _spec_to_try(setting: Strategy) -> str:
     return f"{RECORDED}+{setting.spec}" if setting.adds_to_recorded else setting.spec
+
+
+def _cost_left_out(session: Simulator, current: Strategy, baseline: Trial) -> float:
+    """What the recording cost beyond a simulation of its own setting. No other setting is sure to save that."""
+    simulated = run(session, current.spec, with_instructions=False).cost
+    return max(baseline.cost - simulated.total, 0) if simulated else 0
 
 
 def _calls_over_limit(recorded: Timeline) -> int:

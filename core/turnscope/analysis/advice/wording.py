@@ -30,6 +30,8 @@ HARSH = (
 )
 _WORTH_A_MENTION = 0.02
 _ABOVE_THE_PEAK = "Above the peak"
+_MOST_BLOCKS_FOR_SIZE_LIMITS = 5_000
+"""In a longer log, simulating each cap and tail would take seconds. `tune` does it all the same."""
 
 
 @dataclass(frozen=True)
@@ -304,4 +306,5 @@ def advice_for(session: "Simulator") -> Advice:
     from turnscope.analysis.advice.trials import try_settings  # slow to import, and only a worker needs it
 
     origin = session.log.origin
-    return Advice(Ranking([try_settings(session, str(origin.path) if origin else "", size_limits=False)]))
+    tries_size_limits = len(session.log.blocks) <= _MOST_BLOCKS_FOR_SIZE_LIMITS
+    return Advice(Ranking([try_settings(session, str(origin.path) if origin else "", size_limits=tries_size_limits)]))
