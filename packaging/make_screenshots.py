@@ -27,9 +27,6 @@ def scenes(window):
     yield "find"
     box.clear()
     box.submit()
-    document.go(call=27, block=1)
-    window.show_view("diff")
-    yield "diff"
     document.go(call=42)
     window.show_view("compare")
     yield "compare"
@@ -38,6 +35,9 @@ def scenes(window):
     yield "overview"
     window.show_view("read")
     yield "read"
+    document.go(call=document.recorded.compactions[-1].call)
+    window.show_view("diff")
+    yield "diff"
     window.close_document(document)
     folder = Path.home() / "recordings"
     for source in (DEMO.parent, ROOT / "tests/conformance/cases/ax"):

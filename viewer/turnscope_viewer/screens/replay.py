@@ -23,7 +23,7 @@ from turnscope_viewer.widgets.panel import GAP, Panel, column, divide, splitter
 from turnscope_viewer.widgets.text import open_link
 from turnscope_viewer.widgets.theme import theme
 
-_LEAST_WIDTHS = {"debugger": 380, "context": 380, "inspector": 300, "transcript": 340}
+_LEAST_WIDTHS = {"debugger": 392, "context": 380, "inspector": 300, "transcript": 340}
 """Under these a pane cannot be read. Where the window is too narrow for all, the last ones give way."""
 _CLOSED_KEY = "replay/closed panes"
 

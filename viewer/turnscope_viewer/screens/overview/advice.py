@@ -33,7 +33,7 @@ class Card(Panel):
         self.view = AdviceView()
         self._step = LinkButton("Step through it", self._step_through)
         self._check = LinkButton("Check on this project's sessions", self._check_project)
-        about = "Those in the library, and those in this recording's folder. It also tries caps on tool output."
+        about = "Those in the library, and those in this recording's folder."
         self._check.setToolTip(tooltip(about))
         layout = column(spacing=6)
         layout.setContentsMargins(9, 0, 9, 5)
