@@ -90,4 +90,6 @@ def describe(block: Block, text: str | None, *, streamed: bool = False) -> str |
     block.chars = len(text)
     if block.kind != "tool_call" or not block.preview:
         block.preview = first_words(block.user_words or text) if block.prompt else first_line(text)
+        if block.preview.startswith("```"):  # a code fence says nothing of what it holds
+            block.preview = first_line(text.lstrip().partition("\n")[2]) or block.preview
     return text

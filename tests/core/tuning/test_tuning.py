@@ -207,4 +207,4 @@ def test_where_nothing_could_be_tried_the_answer_is_no_advice():
 def test_an_agent_with_no_known_setting_is_told_so():
     advice = turnscope.open(shared("more-recordings/copilot-cli/events-1.0.102-compacted.jsonl")).advice()
     assert advice.headline == "No advice"
-    assert advice.reason.startswith("Turnscope knows no setting of")
+    assert advice.reason.startswith("Turnscope knows no setting")

@@ -54,3 +54,12 @@ def test_a_match_is_marked_after_wide_characters_and_revealed_far_down(view, qtb
     view.highlight("NEEDLE")
     qtbot.waitUntil(lambda: view.textCursor().blockNumber() == 5000)
     assert [found[:2] for found in formats(view, 5001)] == [(3, 6)]
+
+
+@pytest.mark.parametrize("letters", [3, 4, 8, 40])
+def test_a_tab_always_leaves_a_gap(view, letters):
+    view.set_text("x" * letters + "\ty")
+    view.grab()
+    line = view.document().firstBlock().layout().lineAt(0)
+    (before, _), (after, _) = line.cursorToX(letters), line.cursorToX(letters + 1)
+    assert after - before > 5

@@ -241,7 +241,7 @@ class CodeView(QPlainTextEdit):
         digits = theme.metrics("mono_small").horizontalAdvance(f"{self._highest_number:02}")
         width = digits + theme.px(14) if self._show_numbers and self._highest_number else 0
         self.setFont(theme.font("mono"))
-        self.setTabStopDistance(theme.metrics("mono").horizontalAdvance("    "))
+        self.setTabStopDistance(theme.tab_width)
         self.setViewportMargins(width, 0, 0, 0)
         self._gutter.setGeometry(0, self.viewport().y(), width, self.viewport().height())
         self._styled_pages.clear()

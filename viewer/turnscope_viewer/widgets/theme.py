@@ -7,7 +7,7 @@ from string import Template
 from typing import Literal
 
 from PySide6.QtCore import QObject, Qt, Signal
-from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontMetrics, QPalette
+from PySide6.QtGui import QColor, QFont, QFontDatabase, QFontMetrics, QFontMetricsF, QPalette
 from PySide6.QtWidgets import QApplication
 
 from turnscope_assets import ROOT
@@ -133,6 +133,11 @@ class Theme(QObject):
         if role not in self._metrics:
             self._metrics[role] = QFontMetrics(self.font(role))
         return self._metrics[role]
+
+    @property
+    def tab_width(self) -> float:
+        """A hair under four letters. At any more, a tab after four letters would leave no gap."""
+        return QFontMetricsF(self.font("mono")).horizontalAdvance("    ") - 0.05
 
     @property
     def row_height(self) -> int:

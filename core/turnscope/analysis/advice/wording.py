@@ -107,7 +107,7 @@ class Advice:
         if not ranking.calls:
             return "The recording has no calls."
         if not self.has_settings and not any(recording.agent_has_settings for recording in ranking.recordings):
-            return f"Turnscope knows no setting of {self.agent} that changes what it sends."
+            return "Turnscope knows no setting that changes what this agent sends. You can still compare strategies."
         if not ranking.can_see_misses:
             return (
                 "No tool call was found that reuses something read earlier, so no miss can be seen "

@@ -62,7 +62,7 @@ def _bare_document(font: FontRole) -> QTextDocument:
     document = QTextDocument()
     option = QTextOption()
     option.setWrapMode(QTextOption.WrapMode.WrapAtWordBoundaryOrAnywhere)
-    option.setTabStopDistance(theme.px(29))
+    option.setTabStopDistance(theme.tab_width)
     document.setUndoRedoEnabled(False)
     document.setDocumentMargin(0)
     document.setDefaultTextOption(option)

@@ -135,7 +135,7 @@ def _duration(timing: Any) -> str:
         seconds = (datetime.fromisoformat(timing["end"]) - datetime.fromisoformat(timing["start"])).total_seconds()
     except (KeyError, TypeError, ValueError):
         return ""
-    if seconds < 0:
+    if seconds <= 0:  # a log with one time for both does not know how long it took
         return ""
     if seconds < 1:
         return f"{seconds * 1000:.0f} ms"

@@ -78,11 +78,11 @@ def _cheapest_tried(advice: Advice) -> str:
     """In place of a curve: the settings that cost least, each with its change in cost."""
     if advice.recommended is None:
         return ""
-    lines = [
-        _tried_line(advice, setting)
-        for setting in advice.ranking.settings
-        if setting.cost != advice.ranking.recorded.cost
-    ]
+    first_at_each_cost: dict[float, Setting] = {}
+    for setting in advice.ranking.settings:
+        if setting.cost != advice.ranking.recorded.cost:
+            first_at_each_cost.setdefault(setting.cost, setting)
+    lines = [_tried_line(advice, setting) for setting in first_at_each_cost.values()]
     return "\n".join(["", "Change in input cost, cheapest first:", *lines[:_TRIED_SHOWN]]) if lines else ""
 
 

@@ -78,7 +78,7 @@ class _States(QAbstractTableModel):
         if misses is None or at is None:
             return ""
         call = f"{misses.calls[at]}" if misses.certain[at] else f"{misses.calls[at]}?"
-        return f"miss@{call}" if short else f"missed at {call}"
+        return f"miss {call}" if short else f"missed at {call}"
 
     def rowCount(self, parent: Index = _ROOT) -> int:
         return 0 if parent.isValid() else len(self.ids)

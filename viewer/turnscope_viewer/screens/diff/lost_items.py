@@ -125,5 +125,5 @@ def items_of(found: Losses) -> Iterator[Item]:
     if others := [_item(fact) for fact in found.facts if not fact.needed_call]:
         total = len(others) + found.fact_count - len(found.facts)
         count = f"first {len(others):,} of {total:,}" if total > len(others) else f"{total:,}"
-        yield Item(f"Not used again · {count}")
+        yield Item(f"Names not used again · {count}")
         yield from others
