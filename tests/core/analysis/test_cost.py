@@ -185,9 +185,9 @@ def test_the_bill_the_comparison_and_the_advice_give_one_input_cost():
     assert_one_input_cost(turnscope.open(CLAUDE_SAMPLE, setup=turnscope.Setup(prices="input=2")))
 
 
-@pytest.mark.parametrize("name", [*with_usage(), "openai-chat/litellm-call-log.json"])
-def test_a_real_recording_has_one_input_cost(name):
-    assert_one_input_cost(turnscope.open(real(name), count=False))
+def test_each_real_recording_has_one_input_cost():
+    for name in [*with_usage(), "openai-chat/litellm-call-log.json"]:
+        assert_one_input_cost(turnscope.open(real(name), count=False))
 
 
 def test_a_strategy_that_leaves_the_recording_as_it_is_costs_the_same():
