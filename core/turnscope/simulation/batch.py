@@ -37,12 +37,17 @@ class Batch:
             self.held_back = self.held_back or bool(self.waiting)
             return
         for id, (placeholder, _) in self.waiting.items():
-            result, *media = _with_media(context, context.block(id))
-            context.shorten(result, placeholder, reason, state="cleared")
-            for block in media:
-                context.drop(block, reason)
+            clear_result(context, context.block(id), placeholder, reason)
         self.waiting = {}
         self.saving = 0
+
+
+def clear_result(context: Context, result: Block, placeholder: str, reason: str) -> None:
+    """Send the placeholder in place of a tool result, and drop the media inside it."""
+    text, *media = _with_media(context, result)
+    context.shorten(text, placeholder, reason, state="cleared")
+    for block in media:
+        context.drop(block, reason)
 
 
 def _with_media(context: Context, result: Block) -> list[Block]:

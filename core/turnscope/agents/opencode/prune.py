@@ -8,6 +8,7 @@ from turnscope.agents.opencode.history import CLEARED
 from turnscope.agents.opencode.policy import SETTINGS_FILE, Opencode1
 from turnscope.model.log import Block
 from turnscope.model.timeline import Timeline
+from turnscope.simulation.batch import clear_result
 from turnscope.simulation.context import Context
 from turnscope.simulation.strategy import Strategy
 from turnscope.simulation.terms import Snippet
@@ -63,15 +64,13 @@ class Prune(Strategy):
         self._results = [result for result in self._results if _is_sent_with_text(context, result)]
         old = [result for result in self._results if result.turn <= ended_turn - _PROTECTED_TURNS]
         room = self.keep
-        while old and (room := room - _estimate(context, old[-1])) >= 0:
-            old.pop()
+        while old and _estimate(context, old[-1]) <= room:
+            room -= _estimate(context, old.pop())
         if sum(_estimate(context, result) for result in old) <= self.min_batch:
             return
         reason = f"older than {_PROTECTED_TURNS} turns and {self.keep:,} more tokens of tool output"
         for result in old:
-            context.shorten(result, CLEARED, reason, state="cleared")
-            for attachment in context.results(context.block(result.pair))[1:] if result.pair else ():
-                context.drop(attachment, reason)
+            clear_result(context, result, CLEARED, reason)
         del self._results[: len(old)]
 
     def why_unchanged(self, context: Context) -> str:
